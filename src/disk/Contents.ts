@@ -1,0 +1,68 @@
+/**
+ * Gives files' bytes exactly as a walk saw them, so that what was validated is what gets published. Bytes that the walk
+ * read are kept up to a budget; any others are read again and checked against their digest.
+ */
+import * as Effect from "effect/Effect"
+import type { IoFailed } from "../report/Errors.ts"
+import * as Digest from "./Digest.ts"
+import { isFailure } from "./Disk.ts"
+import type { Platform } from "./Platform.ts"
+import * as Stamp from "./Stamp.ts"
+import type * as Tree from "./Tree.ts"
+
+/** Larger files are streamed. */
+export const smallFileBytes: number = 2 ** 20
+
+const budgetBytes = 32 * 2 ** 20
+
+export interface Located {
+  readonly path: string
+  readonly file: Pick<Tree.File, "digest" | "size">
+}
+
+export interface Contents {
+  /** Keeps the bytes if there is room. */
+  readonly offer: (digest: Digest.Digest, content: Uint8Array) => void
+  /** A file that exists only in memory. */
+  readonly hold: (text: string) => Tree.File
+  readonly read: (files: ReadonlyArray<Located>) => Effect.Effect<Array<Uint8Array>, IoFailed>
+  /** For a file of any size. */
+  readonly copy: (from: string, file: Tree.File, to: string) => Effect.Effect<void, IoFailed>
+}
+
+export const make = ({ describe, disk }: Platform): Contents => {
+  const kept = new Map<Digest.Digest, Uint8Array>()
+  let keptBytes = 0
+
+  return {
+    offer: (digest, content) => {
+      if (keptBytes > budgetBytes) return
+      keptBytes += content.length
+      kept.set(digest, content)
+    },
+    hold: (text) => {
+      const content = Buffer.from(text)
+      const digest = Digest.of(content)
+      kept.set(digest, content)
+      return { kind: "file", digest, size: content.length, executable: false }
+    },
+    read: Effect.fnUntraced(function* (files) {
+      const contents = files.map(({ file }) => kept.get(file.digest))
+      const absent = files.flatMap(({ file, path }, index) => (contents[index] ? [] : [{ ...file, path, index }]))
+      const outcomes = yield* disk.read(absent, (content, { digest, index, path }) => {
+        contents[index] = content
+        return Digest.of(content) === digest ? undefined : describe(path, "read", "CHANGED")
+      })
+      const failure = outcomes.find(isFailure)
+      return failure === undefined ? (contents as Array<Uint8Array>) : yield* failure
+    }),
+    copy: Effect.fnUntraced(function* (from, file, to) {
+      const content = kept.get(file.digest)
+      if (content !== undefined) return yield* disk.create([{ path: to, content, executable: file.executable }])
+      yield* disk.copy(from, to, file.executable)
+      const [stamp] = yield* disk.stat([from])
+      if (stamp !== undefined && !isFailure(stamp) && Stamp.proves(file.stamp, stamp)) return
+      if ((yield* disk.digest(to)) !== file.digest) return yield* describe(from, "copy", "CHANGED")
+    })
+  }
+}

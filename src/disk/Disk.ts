@@ -1,0 +1,152 @@
+/**
+ * The narrow seam between the rules and the disk: batch operations on absolute paths. `fromFileSystem` derives it from
+ * any Effect `FileSystem`; the Node layer replaces the busy operations with direct calls.
+ */
+import * as Effect from "effect/Effect"
+import type * as FileSystem from "effect/FileSystem"
+import * as Option from "effect/Option"
+import type { PlatformError } from "effect/PlatformError"
+import * as Predicate from "effect/Predicate"
+import type { IoFailed } from "../report/Errors.ts"
+import * as Digest from "./Digest.ts"
+import type { Stamp } from "./Stamp.ts"
+
+export interface Sized {
+  readonly path: string
+  readonly size: number
+}
+
+export interface NewFile {
+  readonly path: string
+  readonly content: Uint8Array
+  readonly executable: boolean
+}
+
+export interface Disk {
+  /** Without following links. An entry that is not there is `undefined`. */
+  readonly stat: (paths: ReadonlyArray<string>) => Effect.Effect<Array<Stamp | IoFailed | undefined>>
+  /** Those of `paths`, relative to `folder`, that the stamps in `rows` do not prove unchanged. */
+  readonly unproven: (
+    folder: string,
+    paths: ReadonlyArray<string>,
+    rows: Float64Array
+  ) => Effect.Effect<ReadonlyArray<string>>
+  readonly list: (folder: string) => Effect.Effect<Array<string>, IoFailed>
+  /** As the system spells it. */
+  readonly realPath: (path: string) => Effect.Effect<string, IoFailed>
+  /** Hands each file's bytes to `use` as they are read, so that a batch need not fit in memory. */
+  readonly read: <F extends Sized, A>(
+    files: ReadonlyArray<F>,
+    use: (content: Uint8Array, file: F) => A
+  ) => Effect.Effect<Array<A | IoFailed>>
+  /** For a file of any size, in constant memory. */
+  readonly digest: (path: string) => Effect.Effect<Digest.Digest, IoFailed>
+  /** With their parents. */
+  readonly makeFolders: (paths: ReadonlyArray<string>) => Effect.Effect<void, IoFailed>
+  /** Never overwrites. */
+  readonly create: (files: ReadonlyArray<NewFile>) => Effect.Effect<void, IoFailed>
+  /** For a file of any size, in constant memory. */
+  readonly copy: (from: string, to: string, executable: boolean) => Effect.Effect<void, IoFailed>
+  readonly rename: (from: string, to: string) => Effect.Effect<void, IoFailed>
+  /** With all that it holds, never through a link. An absent entry is no failure. */
+  readonly remove: (path: string) => Effect.Effect<void, IoFailed>
+}
+
+export type Describe = (path: string, operation: string, code: string) => IoFailed
+
+/** The umask takes its bits from these, as for any new file. */
+export const modeOf = (executable: boolean): number => (executable ? 0o777 : 0o666)
+
+export const meansAbsent = (code: string): boolean => code === "ENOENT" || code === "ENOTDIR"
+
+export const isFailure = (result: unknown): result is IoFailed => result instanceof Error
+
+const codes: Readonly<Record<string, string>> = {
+  NotFound: "ENOENT",
+  PermissionDenied: "EACCES",
+  AlreadyExists: "EEXIST",
+  Busy: "EBUSY",
+  DirectoryNotEmpty: "ENOTEMPTY"
+}
+
+export const codeOf = ({ reason }: PlatformError): string =>
+  Predicate.hasProperty(reason.cause, "code") && Predicate.isString(reason.cause.code)
+    ? reason.cause.code
+    : (codes[reason._tag] ?? "EIO")
+
+const kinds: Partial<Record<FileSystem.File.Type, Stamp["kind"]>> = {
+  File: "file",
+  Directory: "folder",
+  SymbolicLink: "link"
+}
+
+/** `File.Info` has no ctime, so these stamps never settle and every build compares content. */
+const stampOf = (info: FileSystem.File.Info): Stamp => ({
+  kind: kinds[info.type] ?? "special",
+  size: Number(info.size),
+  mode: info.mode,
+  ino: Number(Option.getOrElse(info.ino, () => 0)),
+  nlink: Number(Option.getOrElse(info.nlink, () => 1)),
+  mtimeMs: Option.getOrUndefined(info.mtime)?.getTime() ?? 0,
+  ctimeMs: 0,
+  settled: false
+})
+
+const concurrency = 16
+const chunkSize = 2 ** 20
+
+export const fromFileSystem = (fs: FileSystem.FileSystem, describe: Describe): Disk => {
+  const attempt = <A>(path: string, operation: string, effect: Effect.Effect<A, PlatformError>) =>
+    Effect.mapError(effect, (error) => describe(path, operation, codeOf(error)))
+
+  return {
+    stat: (paths) =>
+      Effect.forEach(
+        paths,
+        (path) =>
+          Effect.match(attempt(path, "inspect", fs.lstat(path)), {
+            onSuccess: stampOf,
+            onFailure: (error) => (meansAbsent(error.code) ? undefined : error)
+          }),
+        { concurrency }
+      ),
+    unproven: (_folder, paths) => Effect.succeed(paths),
+    list: (folder) => attempt(folder, "list", fs.readDirectory(folder)),
+    realPath: (path) => attempt(path, "resolve", fs.realPath(path)),
+    read: (files, use) =>
+      Effect.forEach(
+        files,
+        (file) =>
+          Effect.match(attempt(file.path, "read", fs.readFile(file.path)), {
+            onSuccess: (content) => use(content, file),
+            onFailure: (error) => error
+          }),
+        { concurrency }
+      ),
+    digest: (path) => attempt(path, "read", Digest.ofStream(fs.stream(path, { chunkSize }))),
+    makeFolders: (paths) =>
+      Effect.forEach(paths, (path) => attempt(path, "create", fs.makeDirectory(path, { recursive: true })), {
+        discard: true
+      }),
+    create: (files) =>
+      Effect.forEach(
+        files,
+        ({ content, executable, path }) =>
+          // A write that was let go of could land after its stage has been removed.
+          Effect.uninterruptible(
+            attempt(path, "write", fs.writeFile(path, content, { flag: "wx", mode: modeOf(executable) }))
+          ),
+        { concurrency, discard: true }
+      ),
+    copy: (from, to, executable) =>
+      Effect.gen(function* () {
+        // copyFile carries the source's whole mode over; an empty file first shows what the umask makes of ours.
+        yield* fs.writeFile(to, new Uint8Array(), { flag: "wx", mode: modeOf(executable) })
+        const { mode } = yield* fs.stat(to)
+        yield* fs.copyFile(from, to)
+        yield* fs.chmod(to, mode & 0o777)
+      }).pipe((copying) => attempt(from, "copy", copying)),
+    rename: (from, to) => attempt(to, "replace", fs.rename(from, to)),
+    remove: (path) => attempt(path, "remove", fs.remove(path, { recursive: true, force: true }))
+  }
+}

@@ -1,0 +1,77 @@
+/**
+ * What one build remembers for the next: named sections in one sealed file. It holds no absolute path. It is only ever
+ * a shortcut, so a file that is absent, damaged or of another version counts as empty.
+ */
+import { version } from "../version.ts"
+import * as Digest from "./Digest.ts"
+import { seal, unseal } from "./Seal.ts"
+
+const format = `${version}/1`
+
+type Index = ReadonlyArray<readonly [owner: string, slot: string, key: string, length: number]>
+
+interface Section {
+  readonly key: string
+  content: Buffer | (() => Buffer)
+}
+
+/** Each section belongs to a step, its owner. It is found only under the `key` that it was stored with. */
+export interface State {
+  readonly get: (owner: string, slot: string, key?: unknown) => Buffer | undefined
+  /** `content` is called only if the section is read or saved before it is set again. */
+  readonly set: (owner: string, slot: string, content: () => Buffer, key?: unknown) => void
+  readonly delete: (owner: string, slot: string) => void
+  readonly retain: (owners: ReadonlySet<string>) => void
+  /** The file's new bytes, or `undefined` when it would be as it was. */
+  readonly encode: () => Buffer | undefined
+}
+
+const keyOf = (key: unknown) => (key === undefined ? "" : Digest.ofJson(key))
+
+const contentOf = (section: Section): Buffer =>
+  typeof section.content === "function" ? (section.content = section.content()) : section.content
+
+export const decode = (file: Buffer | undefined): State => {
+  const owners = new Map<string, Map<string, Section>>()
+  const put = (owner: string, slot: string, section: Section) =>
+    owners.set(owner, (owners.get(owner) ?? new Map<string, Section>()).set(slot, section))
+
+  const heading = `${format}\n`
+  const loaded = file && unseal(file)
+  if (loaded?.toString("utf8", 0, heading.length) === heading) {
+    let at = loaded.indexOf("\n", heading.length) + 1
+    for (const [owner, slot, key, length] of JSON.parse(loaded.toString("utf8", heading.length, at)) as Index) {
+      put(owner, slot, { key, content: loaded.subarray(at, (at += length)) })
+    }
+  }
+
+  let touched = false
+  return {
+    get: (owner, slot, key) => {
+      const section = owners.get(owner)?.get(slot)
+      return section?.key === keyOf(key) ? contentOf(section) : undefined
+    },
+    set: (owner, slot, content, key) => {
+      touched = true
+      put(owner, slot, { key: keyOf(key), content })
+    },
+    delete: (owner, slot) => {
+      if (owners.get(owner)?.delete(slot) === true) touched = true
+    },
+    retain: (known) => {
+      for (const owner of owners.keys()) if (!known.has(owner)) touched = owners.delete(owner)
+    },
+    encode: () => {
+      if (!touched) return undefined
+      const sections = [...owners].flatMap(([owner, slots]) =>
+        [...slots].map(([slot, section]) => ({ owner, slot, key: section.key, content: contentOf(section) }))
+      )
+      const index: Index = sections.map(({ content, key, owner, slot }) => [owner, slot, key, content.length])
+      const whole = Buffer.concat([
+        Buffer.from(`${heading}${JSON.stringify(index)}\n`),
+        ...sections.map(({ content }) => content)
+      ])
+      return loaded?.equals(whole) === true ? undefined : seal(whole)
+    }
+  }
+}

@@ -1,0 +1,139 @@
+/**
+ * Immutable trees of files and folders. A folder's digest covers the names, bytes and executable bits below it, so two
+ * equal trees compare in one step, and unequal ones only along the paths that differ.
+ */
+import * as Digest from "./Digest.ts"
+import { join, nameOf, parentOf, partsOf } from "./paths.ts"
+import { type Stamp, unsettled } from "./Stamp.ts"
+
+export interface File {
+  readonly kind: "file"
+  readonly digest: Digest.Digest
+  readonly size: number
+  readonly executable: boolean
+  readonly stamp?: Stamp | undefined
+}
+
+/** An entry that is neither a usable file nor a usable folder. It equals nothing that a build would write. */
+export interface Other {
+  readonly kind: "other"
+  readonly stamp?: Stamp | undefined
+}
+
+export type Node = File | Folder | Other
+
+export type Entries = ReadonlyMap<string, Node>
+
+/** Entries, digest and count are worked out on first use, since a rebuild looks into few folders. */
+export class Folder {
+  readonly kind = "folder"
+  readonly stamp: Stamp | undefined
+  #entries: Entries | (() => Entries)
+  #digest: Digest.Digest | undefined
+  #count: number | undefined
+
+  constructor(entries: Entries | (() => Entries), stamp?: Stamp, digest?: Digest.Digest, count?: number) {
+    this.#entries = entries
+    this.stamp = stamp
+    this.#digest = digest
+    this.#count = count
+  }
+
+  get entries(): Entries {
+    return typeof this.#entries === "function" ? (this.#entries = this.#entries()) : this.#entries
+  }
+
+  get digest(): Digest.Digest {
+    if (this.#digest !== undefined) return this.#digest
+    let listing = ""
+    for (const name of [...this.entries.keys()].toSorted()) listing += `${name}/${signature(this.entries.get(name)!)}/`
+    return (this.#digest = Digest.of(listing))
+  }
+
+  /** How many entries lie below, at any depth. */
+  get count(): number {
+    if (this.#count !== undefined) return this.#count
+    let count = this.entries.size
+    for (const node of this.entries.values()) if (node.kind === "folder") count += node.count
+    return (this.#count = count)
+  }
+}
+
+/** Equal for nodes with the same content. */
+export const signature = (node: Node): string => {
+  if (node.kind === "other") return "?"
+  return node.kind === "folder" ? `d${node.digest}` : `${node.executable ? "x" : "-"}${node.digest}`
+}
+
+export const empty: Folder = new Folder(new Map())
+
+export const at = (tree: Folder, path: string): Node | undefined => {
+  let node: Node | undefined = tree
+  for (const name of partsOf(path)) node = node?.kind === "folder" ? node.entries.get(name) : undefined
+  return node
+}
+
+/** A tree under many edits. It copies each folder on their way once, and leaves the original as it is. */
+export class Draft {
+  /** Ask for digests only after the last edit. */
+  tree: Folder
+  readonly #copies = new Map<Node | undefined, Map<string, Node>>()
+
+  constructor(original: Folder) {
+    this.tree = original
+  }
+
+  /** Puts `node` at `path`, with any folders that it takes; `undefined` removes what is there. */
+  set(path: string, node: Node | undefined): this {
+    let folder = (this.tree = this.#own(this.tree))
+    for (const name of partsOf(parentOf(path))) {
+      const inner = this.#own(folder.entries.get(name))
+      this.#copies.get(folder)!.set(name, inner)
+      folder = inner
+    }
+    if (node === undefined) this.#copies.get(folder)!.delete(nameOf(path))
+    else this.#copies.get(folder)!.set(nameOf(path), node)
+    return this
+  }
+
+  #own(node: Node | undefined): Folder {
+    const original = node?.kind === "folder" ? node : empty
+    if (this.#copies.has(original)) return original
+    const entries = new Map(original.entries)
+    const copy = new Folder(entries, unsettled(original.stamp))
+    this.#copies.set(copy, entries)
+    return copy
+  }
+}
+
+export const put = (tree: Folder, path: string, node: Node | undefined): Folder => new Draft(tree).set(path, node).tree
+
+export const of = (entries: Iterable<readonly [path: string, node: Node]>): Folder => {
+  const draft = new Draft(empty)
+  for (const [path, node] of entries) draft.set(path, node)
+  return draft.tree
+}
+
+export const without = (tree: Folder, paths: ReadonlyArray<string>): Folder =>
+  paths.reduce((draft, path) => draft.set(path, undefined), new Draft(tree)).tree
+
+/** Every entry with its path, parents first. */
+export const descendants = (tree: Folder, path = "", found: Array<[string, Node]> = []): Array<[string, Node]> => {
+  for (const [name, node] of tree.entries) {
+    const inner = join(path, name)
+    found.push([inner, node])
+    if (node.kind === "folder") descendants(node, inner, found)
+  }
+  return found
+}
+
+export const files = (tree: Folder, path = ""): Array<[string, File]> =>
+  descendants(tree, path).filter((entry): entry is [string, File] => entry[1].kind === "file")
+
+/** How many entries that are no folders `node` is or holds. */
+export const leafCount = (node: Node): number => {
+  if (node.kind !== "folder") return 1
+  let count = 0
+  for (const inner of node.entries.values()) count += leafCount(inner)
+  return count
+}

@@ -1,0 +1,80 @@
+/** Comparing and combining trees. */
+import { fold, join, namesakes, parentOf } from "./paths.ts"
+import * as Tree from "./Tree.ts"
+
+const equal = (one: Tree.Node, other: Tree.Node | undefined): boolean =>
+  one === other || (other !== undefined && one.kind === other.kind && Tree.signature(one) === Tree.signature(other))
+
+/** The topmost entries of `wanted` that `actual` lacks, or has with other content. */
+export const missing = (wanted: Tree.Folder, actual: Tree.Folder, path = ""): Array<[string, Tree.Node]> => {
+  const found: Array<[string, Tree.Node]> = []
+  for (const [name, node] of wanted.entries) {
+    const other = actual.entries.get(name)
+    if (equal(node, other)) continue
+    if (node.kind !== "folder" || other?.kind !== "folder") found.push([join(path, name), node])
+    else for (const entry of missing(node, other, join(path, name))) found.push(entry)
+  }
+  return found
+}
+
+/** The topmost paths of `actual` at which `wanted` has nothing. */
+export const strays = (actual: Tree.Folder, wanted: Tree.Folder, path = ""): Array<string> => {
+  const found: Array<string> = []
+  for (const [name, node] of actual.entries) {
+    const other = wanted.entries.get(name)
+    if (other === undefined) found.push(join(path, name))
+    else if (node.kind === "folder" && other.kind === "folder" && !equal(node, other)) {
+      for (const stray of strays(node, other, join(path, name))) found.push(stray)
+    }
+  }
+  return found
+}
+
+/** All entries of both trees. Where they are not both folders, the first tree's stays. */
+export const union = (first: Tree.Folder, second: Tree.Folder): Tree.Folder => {
+  const entries = new Map(first.entries)
+  for (const [name, node] of second.entries) {
+    const other = entries.get(name)
+    if (other === undefined) entries.set(name, node)
+    else if (other !== node && other.kind === "folder" && node.kind === "folder") entries.set(name, union(other, node))
+  }
+  return new Tree.Folder(entries)
+}
+
+export const unionAll = (trees: ReadonlyArray<Tree.Folder>): Tree.Folder => trees.reduce(union, Tree.empty)
+
+/** The paths in `second` that would land on an entry of `first` on some disk, other than shared folders. */
+export const collisions = (first: Tree.Folder, second: Tree.Folder, path = ""): Array<string> => {
+  const taken = new Set([...first.entries.keys()].map(fold))
+  return [...second.entries].flatMap(([name, node]) => {
+    const other = first.entries.get(name)
+    if (other?.kind === "folder" && node.kind === "folder") return collisions(other, node, join(path, name))
+    return taken.has(fold(name)) ? [join(path, name)] : []
+  })
+}
+
+/** Groups of paths within one tree that would be one entry on a disk that ignores letter case. */
+export const caseTwins = (tree: Tree.Folder): Array<[string, ...Array<string>]> =>
+  namesakes(
+    Tree.descendants(tree).map(([path]) => path),
+    (path) => path
+  )
+
+/** What `tree` has at `paths`, and the folders that it has on the way to them. */
+export const pick = (tree: Tree.Folder, paths: ReadonlyArray<string>): Tree.Folder =>
+  unionAll(
+    paths.map((given) => {
+      const path = given.replace(/\/$/, "")
+      const node = Tree.at(tree, path)
+      if (node !== undefined) return Tree.put(Tree.empty, path, node)
+      let folder = parentOf(path)
+      while (Tree.at(tree, folder)?.kind !== "folder") folder = parentOf(folder)
+      return folder === "" ? Tree.empty : Tree.put(Tree.empty, folder, Tree.empty)
+    })
+  )
+
+/** What happened between two readings of a tree, in words: "a/x.md changed". */
+export const describe = (before: Tree.Folder, after: Tree.Folder, path: string): Array<string> => [
+  ...missing(after, before).map(([inner]) => `${join(path, inner)} ${Tree.at(before, inner) ? "changed" : "added"}`),
+  ...strays(before, after, path).map((stray) => `${stray} removed`)
+]

@@ -1,0 +1,32 @@
+/** Inside bxagents every path, absolute or relative, has `/` between its parts. The empty path is a tree's own top. */
+
+export const join = (folder: string, name: string): string => {
+  if (folder === "" || name === "") return folder + name
+  return folder.endsWith("/") ? folder + name : `${folder}/${name}`
+}
+
+export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")))
+
+export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
+
+export const partsOf = (path: string): Array<string> => path.split("/").filter((part) => part !== "")
+
+/** Whether `path` is `folder` or lies below it. */
+export const contains = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, "x").slice(0, -1))
+
+export const overlap = (one: string, other: string): boolean => contains(one, other) || contains(other, one)
+
+/** Equal for names that differ only in letter case or Unicode form. */
+export const fold = (name: string): string => name.normalize("NFD").toUpperCase().toLowerCase().normalize("NFC")
+
+/** The groups of two or more items whose names fold to the same. */
+export const namesakes = <A>(items: Iterable<A>, name: (item: A) => string): Array<[A, ...Array<A>]> => {
+  const groups = new Map<string, [A, ...Array<A>]>()
+  for (const item of items) {
+    const key = fold(name(item))
+    const group = groups.get(key)
+    if (group === undefined) groups.set(key, [item])
+    else group.push(item)
+  }
+  return [...groups.values()].filter((group) => group.length > 1)
+}

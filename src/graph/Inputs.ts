@@ -1,0 +1,106 @@
+/** Finds and digests the files that a step's `inputs` match. */
+import * as Effect from "effect/Effect"
+import * as Globs from "../disk/Globs.ts"
+import { contains, join, nameOf, partsOf } from "../disk/paths.ts"
+import * as Snapshot from "../disk/Snapshot.ts"
+import * as Stamp from "../disk/Stamp.ts"
+import * as Tree from "../disk/Tree.ts"
+import type { Rules } from "../disk/Walk.ts"
+import { Watcher } from "../disk/Watcher.ts"
+import { Workspace } from "../disk/Workspace.ts"
+import { type Failure, refuse } from "../report/BuildReport.ts"
+import { type Warning, warning } from "../report/Warning.ts"
+import { Session } from "./Session.ts"
+
+/** Sorted by path from the root. */
+export type Inputs = ReadonlyArray<readonly [path: string, file: Tree.File]>
+
+/** Patterns that start in one folder: the root, or one above it. */
+interface Group {
+  readonly base: string
+  readonly patterns: ReadonlyArray<string>
+}
+
+const groupsOf = (patterns: ReadonlyArray<string>): Array<Group> => {
+  const parsed = patterns.map((pattern) => /^(!?)((?:\.\.(?:\/|$))*)(.*)$/s.exec(Globs.tidy(pattern))!)
+  const bases = new Set(parsed.flatMap(([, not, base]) => (not === "" ? [base!] : [])))
+  return [...bases].map((base) => ({
+    base: Globs.tidy(base),
+    patterns: parsed.flatMap(([, not, from, rest]) =>
+      from === base || (not !== "" && rest!.startsWith("**")) ? [`${not}${rest}`] : []
+    )
+  }))
+}
+
+const skippedByWildcards = [".git", "node_modules"]
+
+const rulesFor = Effect.fnUntraced(function* (folder: string, patterns: ReadonlyArray<string>, ownFolders: ReadonlyArray<string>) {
+  const negatives = patterns.filter((pattern) => pattern.startsWith("!"))
+  const compile = (wanted: ReadonlyArray<string>) => Globs.compile(wanted, { dot: true })
+  const all = yield* compile(patterns)
+  const spelling = yield* Effect.forEach(skippedByWildcards, (name) =>
+    compile([...patterns.filter((pattern) => !negatives.includes(pattern) && partsOf(pattern).includes(name)), ...negatives])
+  )
+  return {
+    admits: (path) => {
+      const globs = spelling[skippedByWildcards.indexOf(nameOf(path))] ?? all
+      return !ownFolders.includes(join(folder, path)) && (globs.matches(path) || globs.leadsTo(path))
+    },
+    admitsFile: all.matches,
+    dependsOnPath: true,
+    // Inputs are only digested, so their links may lead anywhere.
+    vetTarget: () => undefined
+  } satisfies Rules
+})
+
+export const observe = Effect.fnUntraced(function* (
+  step: string,
+  patterns: ReadonlyArray<string>
+): Effect.fn.Return<Inputs, Failure, Workspace | Session> {
+  const { platform } = yield* Workspace
+  const { ownFolders } = yield* Session
+  const watcher = yield* Watcher
+  const found = new Map<string, Tree.File>()
+  for (const group of groupsOf(patterns)) {
+    const folder = platform.resolve(group.base)
+    watcher.path(folder)
+    const { faults, tree } = yield* Snapshot.take({
+      owner: step,
+      slot: `inputs ${group.base}`,
+      folder,
+      label: group.base,
+      key: [group.patterns, ownFolders.filter((own) => contains(folder, own)).map(platform.label)],
+      rules: rulesFor(folder, group.patterns, ownFolders),
+      watched: true
+    })
+    // A dead link or a socket has no content to depend on, but a file that cannot be read does.
+    yield* refuse(faults.filter(({ _tag }) => _tag === "IoFailed" || _tag === "LimitExceeded"))
+    for (const [path, file] of Tree.files(tree, group.base)) found.set(path, file)
+  }
+  return [...found].toSorted(([a], [b]) => (a < b ? -1 : 1))
+})
+
+/** True if no input was written to in between, not even with the same bytes, which may hide a change and its undoing. */
+export const untouched = (before: Inputs, after: Inputs): boolean =>
+  before.length === after.length &&
+  before.every(([path, file], index) => {
+    const [laterPath, later] = after[index]!
+    const sameStamp = file.stamp === undefined || later.stamp === undefined || Stamp.same(file.stamp, later.stamp)
+    return path === laterPath && sameStamp && Tree.signature(file) === Tree.signature(later)
+  })
+
+export const unmatched = Effect.fnUntraced(function* (
+  step: string,
+  patterns: ReadonlyArray<string>,
+  inputs: Inputs
+): Effect.fn.Return<Array<Warning>> {
+  const warnings: Array<Warning> = []
+  for (const pattern of patterns) {
+    if (pattern.startsWith("!")) continue
+    const { matches } = yield* Globs.compile([pattern], { dot: true })
+    if (inputs.some(([path]) => matches(path))) continue
+    const text = `The input "${pattern}" of step "${step}" matches no file. Mend or remove the pattern.`
+    warnings.push(warning("UnmatchedInput", text, { step }))
+  }
+  return warnings
+})

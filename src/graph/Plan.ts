@@ -1,0 +1,98 @@
+/** The shape of a graph of steps: what is wrong with it, what a selection takes, and the order. It runs nothing. */
+import * as Graph from "effect/Graph"
+import * as Option from "effect/Option"
+import { contains, fold } from "../disk/paths.ts"
+import { type BuildError, DuplicateStep, OutputConflict, StepCycle, UnknownStep } from "../report/Errors.ts"
+import { suggest } from "../report/wording.ts"
+
+export interface Vertex {
+  readonly name: string
+  readonly needs: Readonly<Record<string, string>>
+  readonly outputs: ReadonlyArray<string>
+}
+
+/** Each edge leads from a step to one that needs it. A node's index is the step's place in `steps`. */
+export const toGraph = <V extends Vertex>(steps: ReadonlyArray<V>): Graph.DirectedGraph<V, undefined> =>
+  Graph.directed<V, undefined>((graph) => {
+    const nodes = new Map(steps.map((step) => [step.name, Graph.addNode(graph, step)]))
+    steps.forEach((step, index) => {
+      for (const need of new Set(Object.values(step.needs))) {
+        if (nodes.has(need)) Graph.addEdge(graph, nodes.get(need)!, index, undefined)
+      }
+    })
+  })
+
+const duplicates = (steps: ReadonlyArray<Vertex>): Array<DuplicateStep> => {
+  const seen = new Set<string>()
+  const repeated = steps.filter(({ name }) => seen.size === seen.add(name).size).map(({ name }) => name)
+  return [...new Set(repeated)].map((name) => new DuplicateStep({ name }))
+}
+
+const unknowns = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>): Array<UnknownStep> => {
+  const names = new Set(steps.map(({ name }) => name))
+  const check = (wanted: ReadonlyArray<string>, neededBy?: string) =>
+    wanted
+      .filter((name) => !names.has(name))
+      .map((name) => new UnknownStep({ name, neededBy, suggestion: suggest(name, [...names]) }))
+  return [...check(targets), ...steps.flatMap((step) => check(Object.values(step.needs), step.name))]
+}
+
+/** One cycle for each knot of steps. */
+export const cycles = (steps: ReadonlyArray<Vertex>): Array<StepCycle> => {
+  const graph = toGraph(steps)
+  if (Graph.isAcyclic(graph)) return []
+  return Graph.stronglyConnectedComponents(graph).flatMap((component) => {
+    const knot = component.toSorted((a, b) => a - b).map((index) => steps[index]!)
+    return Option.toArray(Graph.findCycle(toGraph(knot))).map(
+      ({ path }) => new StepCycle({ cycle: path.toReversed().map((index) => knot[index]!.name) })
+    )
+  })
+}
+
+/** Letter case is ignored, so that a config that works on one disk works on all. */
+const overlaps = (steps: ReadonlyArray<Vertex>): Array<OutputConflict> => {
+  const claims = steps
+    .flatMap(({ name, outputs }) => outputs.map((output) => ({ name, output, path: fold(output).replace(/\/?$/, "/") })))
+    .toSorted((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)))
+  const conflicts: Array<OutputConflict> = []
+  // In this order, all that lies in a folder follows it directly.
+  let outer: (typeof claims)[number] | undefined
+  for (const claim of claims) {
+    if (outer === undefined || !contains(outer.path, claim.path)) outer = claim
+    else if (outer.name !== claim.name) {
+      conflicts.push(new OutputConflict({ output: claim.output, owners: [ownerOf(outer), ownerOf(claim)] }))
+    }
+  }
+  return conflicts
+}
+
+/** A step as the owner of an output. */
+export const ownerOf = ({ name }: { readonly name: string }): string => `step "${name}"`
+
+/** All that makes the graph, or the request for `targets`, unsafe to run. */
+export const problems = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>): Array<BuildError> => [
+  ...duplicates(steps),
+  ...unknowns(steps, targets),
+  ...cycles(steps),
+  ...overlaps(steps)
+]
+
+const reach = (steps: ReadonlyArray<Vertex>, names: Iterable<string>, direction: Graph.Direction): Set<string> => {
+  const given = new Set(names)
+  const start = steps.flatMap(({ name }, index) => (given.has(name) ? [index] : []))
+  return new Set(Array.from(Graph.values(Graph.bfs(toGraph(steps), { start, direction })), ({ name }) => name))
+}
+
+/** The named steps and all that they need. */
+export const withNeeds = (steps: ReadonlyArray<Vertex>, names: Iterable<string>): Set<string> =>
+  reach(steps, names, "incoming")
+
+/** The named steps and all that need them. */
+export const withDependents = (steps: ReadonlyArray<Vertex>, names: Iterable<string>): Set<string> =>
+  reach(steps, names, "outgoing")
+
+/** Each step after its needs, and otherwise as given. */
+export const inOrder = <V extends Vertex>(steps: ReadonlyArray<V>): Array<V> => {
+  const graph = toGraph(steps)
+  return [...Graph.values(Graph.dfsPostOrder(graph, { start: steps.map((_, index) => index), direction: "incoming" }))]
+}

@@ -1,0 +1,73 @@
+/** A skill at each stage from a file on disk to an entry in the catalog. */
+import type * as Schema from "effect/Schema"
+import type { CatalogEntry } from "../report/BuildReport.ts"
+import type { Warning } from "../report/Warning.ts"
+
+export const skillFileName: string = "SKILL.md"
+
+export const isSkillFileName = (name: string): boolean => name.length === 8 && name.toLowerCase() === "skill.md"
+
+export const largestSkillFile: number = 10 * 2 ** 20
+
+/** Found by `scan`. */
+export interface SkillFile {
+  /** Which of `skills.dirs` holds it. */
+  readonly dir: number
+  /** From that folder. */
+  readonly path: string
+  /** From the root. */
+  readonly file: string
+  readonly digest: string
+  readonly size: number
+}
+
+export type Frontmatter = Readonly<Record<string, Schema.Json>>
+
+/** What a SKILL.md says of itself. */
+export interface Document {
+  /** Absent where the frontmatter gives none. */
+  readonly name?: string | undefined
+  readonly description: string
+  readonly bodyLine: number
+  readonly frontmatter: Frontmatter
+  /** The line of each top-level key. */
+  readonly lines: Readonly<Record<string, number>>
+  readonly warnings: ReadonlyArray<Warning>
+}
+
+export interface ParsedSkill extends SkillFile {
+  readonly document: Document
+}
+
+export interface NamedSkill extends ParsedSkill {
+  readonly name: string
+}
+
+/** As steps get it from `check-duplicates`. */
+export interface Skill extends CatalogEntry {
+  readonly frontmatter: Frontmatter
+}
+
+/** As steps get it from `skill-contents`. */
+export interface SkillContents extends Skill {
+  /** The path of its SKILL.md from the root, as `warn` takes it. */
+  readonly source: string
+  readonly body: string
+  /** Covers every file that is copied from the skill's folder. */
+  readonly digest: string
+}
+
+export const toSkill = ({ document, name, path }: NamedSkill): Skill => ({
+  name,
+  description: document.description,
+  path,
+  bodyLine: document.bodyLine,
+  frontmatter: document.frontmatter
+})
+
+export const toCatalogEntry = ({ bodyLine, description, name, path }: CatalogEntry): CatalogEntry => ({
+  name,
+  description,
+  path,
+  bodyLine
+})

@@ -1,0 +1,91 @@
+/** Reads frontmatter with the `yaml` library, and puts its findings in the file's own lines and columns. */
+import * as Result from "effect/Result"
+import { isAlias, isMap, isNode, isScalar, type Pair, parseDocument, type YAMLError } from "yaml"
+import { InvalidFrontmatter } from "../report/Errors.ts"
+import { type Warning, warning } from "../report/Warning.ts"
+import type { Fenced } from "./fences.ts"
+import { mendSpaces, quoteValues } from "./repair.ts"
+import type { Frontmatter } from "./Skill.ts"
+
+export interface Fields {
+  /** Trimmed, and absent where empty. */
+  readonly name: string | undefined
+  readonly description: string | undefined
+  readonly frontmatter: Frontmatter
+  readonly lines: Readonly<Record<string, number>>
+  readonly warnings: ReadonlyArray<Warning>
+}
+
+const parse = (source: string) => parseDocument(source, { prettyErrors: false, logLevel: "error" })
+
+const adviceFor = ({ code, message }: YAMLError): string => {
+  if (code === "DUPLICATE_KEY") return "This key is repeated. Keep only one."
+  if (code === "TAB_AS_INDENT") return "YAML allows no tabs as indentation. Use spaces."
+  return `The frontmatter is not valid YAML: ${message}. Check the indentation, and put values with special characters in quotes.`
+}
+
+export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, InvalidFrontmatter> => {
+  const spaced = mendSpaces(fenced.lines)
+  let repairs = spaced.repairs
+  let source = spaced.lines.join("\n")
+  let document = parse(source)
+  if (document.errors.length > 0) {
+    const quoted = quoteValues(spaced.lines, (yaml) => parse(yaml).errors.length === 0)
+    repairs = [...repairs, ...quoted.repairs]
+    document = parse((source = quoted.lines.join("\n")))
+  }
+
+  const at = (offset: number) => {
+    const above = source.slice(0, offset).split("\n")
+    return { file, line: fenced.firstLine + above.length - 1, column: above.at(-1)!.length + 1 }
+  }
+  const invalid = (offset: number, reason: string) => Result.fail(new InvalidFrontmatter({ ...at(offset), reason }))
+  const startOf = (node: unknown) => (isNode(node) ? (node.range?.[0] ?? 0) : 0)
+
+  const hardIndent = source.search(/^[^\S \t\n]+\S/m)
+  if (hardIndent !== -1) return invalid(hardIndent, "This line is indented with no-break spaces. Type plain ones.")
+  const [error] = document.errors
+  if (error !== undefined) return invalid(error.pos[0], adviceFor(error))
+  const { contents } = document
+  if (contents !== null && !isMap(contents)) {
+    return invalid(startOf(contents), "Frontmatter must be `key: value` lines, with a space after each colon.")
+  }
+
+  // JSON is all that steps and the state can hold; the round trip also refuses an alias that holds itself.
+  const frontmatter = Result.try(() => JSON.parse(JSON.stringify(document.toJS() ?? {})) as Frontmatter)
+  if (Result.isFailure(frontmatter)) {
+    return invalid(
+      Math.max(0, source.search(/(?<=^|[\s[{,])\*\S/)),
+      "The aliases (`*name`) here are unknown, circular or too many. Write the values out, and quote text that starts with `*`."
+    )
+  }
+
+  const pairs: ReadonlyArray<Pair> = contents?.items ?? []
+  const keyOf = ({ key }: Pair) => (isScalar(key) ? String(key.value).trim() : "")
+  const textOf = (key: string): Result.Result<string | undefined, InvalidFrontmatter> => {
+    const pair = pairs.find((item) => keyOf(item) === key) ?? pairs.find((item) => keyOf(item).toLowerCase() === key)
+    const node = isAlias(pair?.value) ? pair.value.resolve(document) : pair?.value
+    if (!isNode(node)) return Result.succeed(undefined)
+    if (!isScalar(node)) return invalid(startOf(pair?.key), `\`${key}\` must be text, and this is a list or map. Put it in quotes.`)
+    // The source, because `007` and `1.10` are text here, whatever YAML makes of them.
+    return Result.succeed(node.value === null ? undefined : (node.source ?? String(node.value)).trim() || undefined)
+  }
+
+  const cuts = pairs.flatMap((pair) => {
+    const end = isScalar(pair.value) && pair.value.type === "PLAIN" ? pair.value.range?.[1] : undefined
+    const comment = end === undefined ? null : /^([ \t]*)#[^\s#]/.exec(source.slice(end))
+    if (end === undefined || comment === null) return []
+    const text = `YAML ends the value of \`${keyOf(pair)}\` at this \`#\`, which starts a comment. Put the value in quotes to keep the rest.`
+    return [warning("ValueCutAtComment", text, at(end + comment[1]!.length))]
+  })
+  const mended = repairs.map(({ advice, column, index }) =>
+    warning("FrontmatterRepaired", advice, { file, line: fenced.firstLine + index, column })
+  )
+
+  return Result.map(Result.all({ name: textOf("name"), description: textOf("description") }), (texts) => ({
+    ...texts,
+    frontmatter: frontmatter.success,
+    lines: Object.fromEntries(pairs.slice(0, 100).map((pair) => [keyOf(pair).toLowerCase(), at(startOf(pair.key)).line])),
+    warnings: [...mended, ...cuts]
+  }))
+}
