@@ -1,5 +1,15 @@
 export { defineStep } from "./graph/Step.ts"
-export type { AnyStep, Changes, ErrorOf, Needs, ResultOf, ServicesOf, Step, StepContext, StepOptions } from "./graph/Step.ts"
+export type {
+  AnyStep,
+  Changes,
+  ErrorOf,
+  Needs,
+  ResultOf,
+  ServicesOf,
+  Step,
+  StepContext,
+  StepOptions
+} from "./graph/Step.ts"
 export { defineConfig } from "./pipeline/Config.ts"
 export type { CacheConfig, Config, SkillsConfig } from "./pipeline/Config.ts"
 
@@ -19,7 +29,14 @@ export type { ChangeSet } from "./disk/Target.ts"
 export type { Frontmatter, NamedSkill, ParsedSkill, Skill, SkillContents, SkillFile } from "./skills/Skill.ts"
 
 export type { BuildEvent } from "./report/BuildEvent.ts"
-export { BuildFailed, BuildReport, CatalogEntry, StepReport, type TypedBuildError } from "./report/BuildReport.ts"
+export {
+  BuildFailed,
+  BuildReport,
+  CatalogEntry,
+  GraphEntry,
+  StepReport,
+  type TypedBuildError
+} from "./report/BuildReport.ts"
 export * from "./report/Errors.ts"
 export type { Location } from "./report/Location.ts"
 export { Warning, WarningTag } from "./report/Warning.ts"

@@ -26,23 +26,33 @@ export const toMembers = (struct: Readonly<Record<string, Setting>>): Array<stri
 
 const textProblem = (text: string): string | undefined => {
   if (!text.isWellFormed()) return "This text has half of a surrogate pair, which UTF-8 cannot hold. Remove it."
-  if (Buffer.byteLength(text) > longestString) return "BoxLang cannot hold text over 65,535 bytes. Put it in a file under app/."
+  if (Buffer.byteLength(text) > longestString)
+    return "BoxLang cannot hold text over 65,535 bytes. Put it in a file under app/."
   return undefined
 }
 
 /** All that BoxLang cannot hold in `value`, which lies at `path` in the config. */
-export const issues = (value: unknown, path: ReadonlyArray<string | number>, holders: ReadonlyArray<unknown> = []): Array<Issue> => {
+export const issues = (
+  value: unknown,
+  path: ReadonlyArray<string | number>,
+  holders: ReadonlyArray<unknown> = []
+): Array<Issue> => {
   const issue = (reason: string | undefined) => (reason === undefined ? [] : [{ key: keyOf(path), reason }])
   if (Predicate.isString(value)) return issue(textProblem(value))
   if (value === null || Predicate.isBoolean(value) || Number.isFinite(value)) return []
-  if (holders.includes(value) || holders.length > deepest) return issue("This setting holds itself, or is nested over 64 deep. Flatten it.")
+  if (holders.includes(value) || holders.length > deepest)
+    return issue("This setting holds itself, or is nested over 64 deep. Flatten it.")
   const inner = (item: unknown, key: string | number) => issues(item, [...path, key], [...holders, value])
   if (Array.isArray(value)) return Array.from(value).flatMap(inner)
   if (!Predicate.isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
-    return issue("BoxLang cannot hold this value. Give text, a finite number, true, false, null, a list or a plain object.")
+    return issue(
+      "BoxLang cannot hold this value. Give text, a finite number, true, false, null, a list or a plain object."
+    )
   }
   return [
-    ...namesakes(Object.keys(value), (key) => key).flatMap((keys) => issue(`BoxLang takes the keys ${keys.join(" and ")} for one. Keep only one.`)),
+    ...namesakes(Object.keys(value), (key) => key).flatMap((keys) =>
+      issue(`BoxLang takes the keys ${keys.join(" and ")} for one. Keep only one.`)
+    ),
     ...Object.entries(value).flatMap(([key, item]) => [...issue(textProblem(key)), ...inner(item, key)])
   ]
 }

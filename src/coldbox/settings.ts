@@ -26,17 +26,25 @@ export const takeMember = <A>(struct: Readonly<Record<string, A>>, key: string):
 
 const bxaiIssues = (moduleSettings: Readonly<Record<string, unknown>>): Array<Issue> => {
   const [bxai = {}] = takeMember(moduleSettings, "bxai")
-  if (!Predicate.isObject(bxai)) return [{ key: "moduleSettings.bxai", reason: "Expected an object of bx-ai's settings." }]
+  if (!Predicate.isObject(bxai))
+    return [{ key: "moduleSettings.bxai", reason: "Expected an object of bx-ai's settings." }]
   const [directory = skillsDirectory] = takeMember(bxai, "skillsDirectory")
   if (directory === skillsDirectory) return []
-  return [{ key: "moduleSettings.bxai.skillsDirectory", reason: 'This is always "/skills". Remove it; `skills.dirs` says where skills come from.' }]
+  return [
+    {
+      key: "moduleSettings.bxai.skillsDirectory",
+      reason: 'This is always "/skills". Remove it; `skills.dirs` says where skills come from.'
+    }
+  ]
 }
 
 const mappingIssues = ([name, path]: readonly [string, string]): Array<Issue> => {
   const issue = (reason: string) => [{ key: `mappings.${name}`, reason }]
   if (!name.startsWith("/")) return issue(`A mapping's name starts with a slash. Write "/${name}".`)
-  if (ownMappings.includes(fold(name).replace(/\/+$/, ""))) return issue("The generated app declares this mapping itself. Remove it.")
-  if (/^([/\\]|[A-Za-z]:)/.test(path)) return issue("Give a path relative to the generated app, or put this mapping in the runtime's boxlang.json.")
+  if (ownMappings.includes(fold(name).replace(/\/+$/, "")))
+    return issue("The generated app declares this mapping itself. Remove it.")
+  if (/^([/\\]|[A-Za-z]:)/.test(path))
+    return issue("Give a path relative to the generated app, or put this mapping in the runtime's boxlang.json.")
   return []
 }
 

@@ -35,7 +35,9 @@ export const compile = Effect.fnUntraced(function* (
     )
     const [isMatch, isHead] = [picomatch(globs, { dot }), picomatch(heads, { dot })]
     return {
-      matches: (path) => sources.some((source) => contains(source, path) && (dot || !path.includes("/.", source.length))) || isMatch(path),
+      matches: (path) =>
+        sources.some((source) => contains(source, path) && (dot || !path.includes("/.", source.length))) ||
+        isMatch(path),
       leadsTo: (path) => sources.some((source) => contains(path, source)) || isHead(path)
     }
   }

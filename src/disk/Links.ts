@@ -17,7 +17,9 @@ export const findWorkspace = (platform: Platform): Effect.Effect<string, IoFaile
 const passesDotName = (parts: ReadonlyArray<string>): boolean =>
   parts.some(
     (part, index) =>
-      part.startsWith(".") && parts[index + 1] !== "skills" && !(part === ".pnpm" && parts[index - 1] === "node_modules")
+      part.startsWith(".") &&
+      parts[index + 1] !== "skills" &&
+      !(part === ".pnpm" && parts[index - 1] === "node_modules")
   )
 
 /** Judges real paths only, so it makes no difference how many links lie on the way. */

@@ -55,7 +55,10 @@ const countFiles = Effect.fnUntraced(function* (
     if (isFailure(stamp) || stamp?.kind !== "folder") count++
     else {
       const names = yield* Effect.orElseSucceed(platform.disk.list(path), () => [])
-      count += yield* countFiles(platform, names.map((name) => join(path, name)))
+      count += yield* countFiles(
+        platform,
+        names.map((name) => join(path, name))
+      )
     }
   }
   return count
@@ -66,7 +69,9 @@ export const empty = Effect.fnUntraced(function* (
   platform: Platform,
   outDir: string
 ): Effect.fn.Return<number, UnsafeOutDir | IoFailed> {
-  const outputs = (yield* checkOwner(platform, outDir)).filter((name) => name !== marker).map((name) => join(outDir, name))
+  const outputs = (yield* checkOwner(platform, outDir))
+    .filter((name) => name !== marker)
+    .map((name) => join(outDir, name))
   const count = yield* countFiles(platform, outputs)
   for (const path of [...outputs, join(outDir, marker)]) yield* platform.disk.remove(path)
   return count

@@ -52,7 +52,16 @@ export const readRow = (rows: Float64Array, index: number, kind: Stamp["kind"]):
   const at = index * rowWidth
   const [ctimeMs, mode] = [rows[at]!, rows[at + 4]!]
   if (mode === 0) return undefined
-  return { kind, ctimeMs, mtimeMs: rows[at + 1]!, size: rows[at + 2]!, ino: rows[at + 3]!, mode, nlink: 1, settled: ctimeMs > 0 }
+  return {
+    kind,
+    ctimeMs,
+    mtimeMs: rows[at + 1]!,
+    size: rows[at + 2]!,
+    ino: rows[at + 3]!,
+    mode,
+    nlink: 1,
+    settled: ctimeMs > 0
+  }
 }
 
 /** `proves`, for a stamp that is still in its row. */

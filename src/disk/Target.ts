@@ -105,7 +105,10 @@ export const make = Effect.fnUntraced(function* (owner: string): Effect.fn.Retur
       yield* refuse(
         TreeDiff.caseTwins(mount.tree).map(
           (twins) =>
-            new OutputConflict({ output: join(mount.at, twins[0]), owners: twins.map((twin) => join(mount.owner, twin)) })
+            new OutputConflict({
+              output: join(mount.at, twins[0]),
+              owners: twins.map((twin) => join(mount.owner, twin))
+            })
         )
       )
     }

@@ -65,9 +65,12 @@ export const decode = (bytes: Buffer): Stored => {
     const shape = shapes[row * shapeWidth]
     const size = shapes[row * shapeWidth + 1]!
     const digest = digests.slice(row * Digest.length, (row + 1) * Digest.length)
-    if (shape === folder) return new Tree.Folder(() => entriesAt(row, size), Stamp.readRow(stamps, row, "folder"), digest, size)
+    if (shape === folder)
+      return new Tree.Folder(() => entriesAt(row, size), Stamp.readRow(stamps, row, "folder"), digest, size)
     const stamp = Stamp.readRow(stamps, row, "file")
-    return shape === other ? { kind: "other", stamp } : { kind: "file", digest, size, executable: shape === executable, stamp }
+    return shape === other
+      ? { kind: "other", stamp }
+      : { kind: "file", digest, size, executable: shape === executable, stamp }
   }
   const entriesAt = (parent: number, count: number): Tree.Entries => {
     const entries = new Map<string, Tree.Node>()

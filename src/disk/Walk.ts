@@ -15,7 +15,7 @@ import { contains, join } from "./paths.ts"
 import type { Platform } from "./Platform.ts"
 import * as Stamp from "./Stamp.ts"
 import * as Tree from "./Tree.ts"
-import type { Watcher } from "./Watcher.ts"
+import type { Matters, Watcher } from "./Watcher.ts"
 
 export const limits = { depth: 64, entries: 1_000_000, links: 100_000 } as const
 
@@ -83,6 +83,12 @@ const fileOf = (digest: Digest.Digest, size: number, stamp: Stamp.Stamp): Tree.F
   stamp
 })
 
+/** Apart from `walk`, so that a watcher which keeps the function does not keep a whole reading with it. */
+const mattersIn =
+  (rules: Rules, folder: string): Matters =>
+  (name, isFile) =>
+    rules.admits?.(join(folder, name)) !== false && !(isFile && rules.admitsFile?.(join(folder, name)) === false)
+
 const isAbove = (real: string, place: Place | undefined): boolean =>
   place !== undefined && (contains(real, place.real) || isAbove(real, place.parent))
 
@@ -143,7 +149,7 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
     folderStamp: Stamp.Stamp
   ): Effect.fn.Return<Tree.Node, LimitExceeded> {
     const admits = (name: string) => rules.admits?.(join(folder.path, name)) ?? true
-    watcher.folder(reader, folder.real, admits)
+    watcher.folder(reader, folder.real, mattersIn(rules, folder.path))
     const listing = yield* Effect.catch(disk.list(folder.real), Effect.succeed)
     if (isFailure(listing)) return fault(listing)
 
@@ -184,7 +190,8 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
       else if (rejection === true) entries.set(name, { kind: "other", stamp: Stamp.unsettled(before?.stamp) })
       else if (rejection !== false) entries.set(name, fault(rejection))
       else if (stamp.kind === "folder") entries.set(name, yield* enter(place, stamp))
-      else if (stamp.kind !== "file") entries.set(name, fault(new UnsupportedFile({ file: fileAt(place), reason: "special" })))
+      else if (stamp.kind !== "file")
+        entries.set(name, fault(new UnsupportedFile({ file: fileAt(place), reason: "special" })))
       else if (before?.kind === "file" && Stamp.proves(before.stamp, stamp)) continue
       else if (stamp.size <= smallFileBytes) unread.push({ name, path: place.real, size: stamp.size, stamp })
       else entries.set(name, yield* readLarge(place.real, stamp))
@@ -208,7 +215,15 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
       onFailure: (error: IoFailed) => fault(error)
     })
 
-  const top: Place = { name: "", path: "", real: request.folder, linked: false, depth: 0, parent: undefined, before: request.before }
+  const top: Place = {
+    name: "",
+    path: "",
+    real: request.folder,
+    linked: false,
+    depth: 0,
+    parent: undefined,
+    before: request.before
+  }
   return Effect.match(visit(top, request.stamp), {
     onSuccess: (node) => ({ tree: node.kind === "folder" ? node : Tree.empty, faults }),
     onFailure: (error) => ({ tree: Tree.empty, faults: [...faults, error] })

@@ -1,5 +1,7 @@
 import * as Context from "effect/Context"
 
+export type Matters = (name: string, isFile: boolean) => boolean
+
 /**
  * Hears of everything that a build reads, just before it is read, so that `watch` follows exactly those entries and
  * misses no change in between. All paths are absolute.
@@ -7,8 +9,8 @@ import * as Context from "effect/Context"
 export interface Watcher {
   /** An entry that need not exist yet, nor the folders above it. */
   readonly path: (path: string) => void
-  /** The entries of a real folder whose names `matters` accepts, for the reader called `reader`. */
-  readonly folder: (reader: string, folder: string, matters: (name: string) => boolean) => void
+  /** The entries of a real folder that `matters` accepts, for the reader called `reader`. */
+  readonly folder: (reader: string, folder: string, matters: Matters) => void
   /** Whether `folder` was announced by `reader`, and is still followed with all below it. */
   readonly covers: (reader: string, folder: string) => boolean
 }

@@ -72,12 +72,18 @@ export const run = Effect.fnUntraced(function* (
     emit({ _tag: "Output", step, line })
   }
   const relay = (bytes: Stream.Stream<Uint8Array, unknown>) =>
-    bytes.pipe(Stream.decodeText(), Stream.splitLines, Stream.runForEach((line) => Effect.sync(() => print(line))))
+    bytes.pipe(
+      Stream.decodeText(),
+      Stream.splitLines,
+      Stream.runForEach((line) => Effect.sync(() => print(line)))
+    )
 
   const status = yield* Effect.scoped(
     Effect.gen(function* () {
       const handle = yield* spawner.value.spawn(child)
-      const relaying = yield* Effect.forkScoped(Effect.all([relay(handle.stdout), relay(handle.stderr)], { concurrency: 2 }))
+      const relaying = yield* Effect.forkScoped(
+        Effect.all([relay(handle.stdout), relay(handle.stderr)], { concurrency: 2 })
+      )
       const ended = yield* handle.exitStatus
       // Whatever the command left running would hold its pipes open, and could go on writing to its outputs.
       yield* Effect.ignore(handle.kill({ forceKillAfter: "2 seconds" }))

@@ -26,24 +26,29 @@ export const run = Effect.fnUntraced(function* <R>(
   const warnings = new Map(tasks.map(({ name }) => [name, [] as Array<Warning>]))
   emit({ _tag: "Planned", steps: tasks.map(({ name }) => name) })
 
-  const endings = yield* Scheduler.run(tasks, concurrency, ({ execute, name, needs: needNames }, needs: Readonly<Record<string, Outcome>>) =>
-    Effect.suspend(() => {
-      const start = Date.now()
-      const end = (status: StepReport["status"], reason: string) => {
-        const step = { name, status, reason, ms: Date.now() - start }
-        reports.set(name, step)
-        emit({ _tag: "Ended", step })
-        return Effect.annotateCurrentSpan("bxagents.status", status)
-      }
-      emit({ _tag: "Started", step: name })
-      return execute({ name, needs, needNames, warn: (warning) => void warnings.get(name)!.push(warning) }).pipe(
-        Effect.tap((outcome) => {
-          outcomes.set(name, outcome)
-          return end(outcome.status, outcome.reason.text)
-        }),
-        Effect.tapError((failure) => end("failed", [...new Set(errorsOf(failure).map(({ _tag }) => _tag))].join(", ")))
-      )
-    }).pipe(Effect.withSpan(name, {}, { captureStackTrace: false }))
+  const endings = yield* Scheduler.run(
+    tasks,
+    concurrency,
+    ({ execute, name, needs: needNames }, needs: Readonly<Record<string, Outcome>>) =>
+      Effect.suspend(() => {
+        const start = Date.now()
+        const end = (status: StepReport["status"], reason: string) => {
+          const step = { name, status, reason, ms: Date.now() - start }
+          reports.set(name, step)
+          emit({ _tag: "Ended", step })
+          return Effect.annotateCurrentSpan("bxagents.status", status)
+        }
+        emit({ _tag: "Started", step: name })
+        return execute({ name, needs, needNames, warn: (warning) => void warnings.get(name)!.push(warning) }).pipe(
+          Effect.tap((outcome) => {
+            outcomes.set(name, outcome)
+            return end(outcome.status, outcome.reason.text)
+          }),
+          Effect.tapError((failure) =>
+            end("failed", [...new Set(errorsOf(failure).map(({ _tag }) => _tag))].join(", "))
+          )
+        )
+      }).pipe(Effect.withSpan(name, {}, { captureStackTrace: false }))
   )
 
   const ended = tasks.map(({ name }) => ({ name, ending: endings.get(name)! }))

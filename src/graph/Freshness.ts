@@ -47,7 +47,10 @@ export const ofNeeds = ({ needNames, needs }: TaskContext): Digests =>
   Object.entries(needs).map(([key, outcome]) => [needNames[key]!, outcome.digest()])
 
 const compare = (before: Digests, now: Digests): Changes => {
-  if (before.length === now.length && now.every(([name, digest], at) => before[at]![0] === name && before[at]![1] === digest)) {
+  if (
+    before.length === now.length &&
+    now.every(([name, digest], at) => before[at]![0] === name && before[at]![1] === digest)
+  ) {
     return { added: [], modified: [], removed: [] }
   }
   const [was, is] = [new Map(before), new Map(now)]
@@ -89,8 +92,11 @@ export const assess = (context: TaskContext, facts: Facts): Effect.Effect<Verdic
       const reason = because(some([...own, ...throughNeeds]))
       return setup.length + throughNeeds.length > 0 ? { _tag: "Stale", reason } : { _tag: "Stale", reason, changes }
     }
-    if (throughNeeds.length > 0) return { _tag: "Stale", reason: citeNeed(context, needs.modified) ?? because(some(throughNeeds)) }
-    return memory.spoilt ? { _tag: "Stale", reason: because("its last run did not succeed"), changes } : { _tag: "Fresh", memory }
+    if (throughNeeds.length > 0)
+      return { _tag: "Stale", reason: citeNeed(context, needs.modified) ?? because(some(throughNeeds)) }
+    return memory.spoilt
+      ? { _tag: "Stale", reason: because("its last run did not succeed"), changes }
+      : { _tag: "Fresh", memory }
   })
 
 const citeNeed = ({ needNames, needs }: TaskContext, changed: ReadonlyArray<string>): Reason | undefined => {

@@ -34,12 +34,19 @@ const groupsOf = (patterns: ReadonlyArray<string>): Array<Group> => {
 
 const skippedByWildcards = [".git", "node_modules"]
 
-const rulesFor = Effect.fnUntraced(function* (folder: string, patterns: ReadonlyArray<string>, ownFolders: ReadonlyArray<string>) {
+const rulesFor = Effect.fnUntraced(function* (
+  folder: string,
+  patterns: ReadonlyArray<string>,
+  ownFolders: ReadonlyArray<string>
+) {
   const negatives = patterns.filter((pattern) => pattern.startsWith("!"))
   const compile = (wanted: ReadonlyArray<string>) => Globs.compile(wanted, { dot: true })
   const all = yield* compile(patterns)
   const spelling = yield* Effect.forEach(skippedByWildcards, (name) =>
-    compile([...patterns.filter((pattern) => !negatives.includes(pattern) && partsOf(pattern).includes(name)), ...negatives])
+    compile([
+      ...patterns.filter((pattern) => !negatives.includes(pattern) && partsOf(pattern).includes(name)),
+      ...negatives
+    ])
   )
   return {
     admits: (path) => {

@@ -30,7 +30,8 @@ export const makeOutFolders: Effect.Effect<OutFolders, never, Workspace> = Effec
   const make = (outputs: ReadonlyArray<string>) =>
     Effect.tap(scratch, (out) => platform.disk.makeFolders([out, ...outputs.map((path) => join(out, parentOf(path)))]))
   return {
-    borrow: (outputs) => Effect.suspend(() => (outputs.length === 0 && spare.length > 0 ? Effect.succeed(spare.pop()!) : make(outputs))),
+    borrow: (outputs) =>
+      Effect.suspend(() => (outputs.length === 0 && spare.length > 0 ? Effect.succeed(spare.pop()!) : make(outputs))),
     returnUntouched: (folder) => void spare.push(folder),
     none: yield* Effect.cached(make([]))
   }
@@ -62,10 +63,20 @@ export const collect = Effect.fnUntraced(function* (
   const undeclared = TreeDiff.strays(written.tree, tree)
   for (const path of undeclared) yield* platform.disk.remove(join(folder, path))
   if (undeclared.length > 0) {
-    warn(warning("UndeclaredOutput", `Step "${step}" also wrote ${some(undeclared)}, which is dropped. Add it to \`outputs\` to keep it.`, { step }))
+    warn(
+      warning(
+        "UndeclaredOutput",
+        `Step "${step}" also wrote ${some(undeclared)}, which is dropped. Add it to \`outputs\` to keep it.`,
+        { step }
+      )
+    )
   }
   for (const output of declared.filter((path) => Tree.leafCount(Tree.at(tree, path)!) === 0)) {
-    warn(warning("EmptyOutput", `Step "${step}" left ${output} empty. It must write under \`out\` ($BXAGENTS_OUT).`, { step }))
+    warn(
+      warning("EmptyOutput", `Step "${step}" left ${output} empty. It must write under \`out\` ($BXAGENTS_OUT).`, {
+        step
+      })
+    )
   }
   return { folder, tree }
 })

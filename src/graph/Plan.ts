@@ -52,7 +52,9 @@ export const cycles = (steps: ReadonlyArray<Vertex>): Array<StepCycle> => {
 /** Letter case is ignored, so that a config that works on one disk works on all. */
 const overlaps = (steps: ReadonlyArray<Vertex>): Array<OutputConflict> => {
   const claims = steps
-    .flatMap(({ name, outputs }) => outputs.map((output) => ({ name, output, path: fold(output).replace(/\/?$/, "/") })))
+    .flatMap(({ name, outputs }) =>
+      outputs.map((output) => ({ name, output, path: fold(output).replace(/\/?$/, "/") }))
+    )
     .toSorted((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)))
   const conflicts: Array<OutputConflict> = []
   // In this order, all that lies in a folder follows it directly.

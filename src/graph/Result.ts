@@ -19,12 +19,17 @@ export const plainText = (value: unknown): string | undefined => {
 export const encode = ({ name: step, result }: Definition, value: unknown): Effect.Effect<string, StepFailed> => {
   if (result !== undefined) {
     return Schema.encodeUnknownEffect(Schema.toCodecJson(result))(value).pipe(
-      Effect.mapBoth({ onSuccess: (json) => JSON.stringify(json), onFailure: (cause) => refusal(step, cause, `Its result does not fit its \`result\` Schema: ${cause.message}`) })
+      Effect.mapBoth({
+        onSuccess: (json) => JSON.stringify(json),
+        onFailure: (cause) => refusal(step, cause, `Its result does not fit its \`result\` Schema: ${cause.message}`)
+      })
     )
   }
   const text = plainText(value)
   return text === undefined
-    ? Effect.fail(refusal(step, undefined, "A step with `inputs` must give JSON data or nothing. Give it a `result` Schema."))
+    ? Effect.fail(
+        refusal(step, undefined, "A step with `inputs` must give JSON data or nothing. Give it a `result` Schema.")
+      )
     : Effect.succeed(text)
 }
 
@@ -34,7 +39,9 @@ export const decode = ({ name: step, result }: Definition, text: () => string): 
     const json = text()
     if (result === undefined) return Effect.succeed(json === nothing ? undefined : JSON.parse(json))
     return Schema.decodeUnknownEffect(Schema.toCodecJson(result))(JSON.parse(json)).pipe(
-      Effect.mapError((cause) => refusal(step, cause, `Its \`result\` Schema cannot decode its result: ${cause.message}`))
+      Effect.mapError((cause) =>
+        refusal(step, cause, `Its \`result\` Schema cannot decode its result: ${cause.message}`)
+      )
     )
   })
 

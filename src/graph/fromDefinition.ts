@@ -28,9 +28,16 @@ interface Job {
   readonly inputs: Inputs.Inputs
 }
 
-const digestOf = (result: string, outputs: Outputs.Outputs | undefined) => Digest.of(`${outputs?.tree.digest} ${result}`)
+const digestOf = (result: string, outputs: Outputs.Outputs | undefined) =>
+  Digest.of(`${outputs?.tree.digest} ${result}`)
 
-const pending = (reason: Reason): Outcome => ({ status: "ran", reason, value: Effect.void, digest: Digest.unique, pending: true })
+const pending = (reason: Reason): Outcome => ({
+  status: "ran",
+  reason,
+  value: Effect.void,
+  digest: Digest.unique,
+  pending: true
+})
 
 const run = Effect.fnUntraced(function* (
   { context, env, inputs, step }: Job,
@@ -39,7 +46,12 @@ const run = Effect.fnUntraced(function* (
 ) {
   const paths = inputs.map(([path]) => path)
   for (const warning of yield* Inputs.unmatched(step.name, step.inputs ?? [], inputs)) warn(warning)
-  return yield* perform(step, context, { env, inputs: paths, changes: changes ?? { added: paths, modified: [], removed: [] } }, warn)
+  return yield* perform(
+    step,
+    context,
+    { env, inputs: paths, changes: changes ?? { added: paths, modified: [], removed: [] } },
+    warn
+  )
 })
 
 const runAlways = Effect.fnUntraced(function* (job: Job, reason: Reason): Effect.fn.Return<Outcome, Failure, Services> {
@@ -67,7 +79,9 @@ const reuse = Effect.fnUntraced(function* (
   if (outputs === undefined) return undefined
   const outcome = { ...Freshness.reuse(context, memory, value), outputs }
   const lost = TreeDiff.missing(outputs.tree, yield* (yield* Target).tree).map(([path]) => path)
-  return lost.length === 0 ? outcome : { ...outcome, status: "restored", reason: because(`${some(lost)} lost or altered in the outDir`) }
+  return lost.length === 0
+    ? outcome
+    : { ...outcome, status: "restored", reason: because(`${some(lost)} lost or altered in the outDir`) }
 })
 
 const runWhenStale = Effect.fnUntraced(function* (
@@ -91,7 +105,8 @@ const runWhenStale = Effect.fnUntraced(function* (
   const verdict = yield* Freshness.assess(context, facts)
   const reused = verdict._tag === "Fresh" ? yield* reuse(job, verdict.memory) : undefined
   if (reused !== undefined) return reused
-  const { changes, reason } = verdict._tag === "Stale" ? verdict : { reason: because("its kept outputs were damaged"), changes: undefined }
+  const { changes, reason } =
+    verdict._tag === "Stale" ? verdict : { reason: because("its kept outputs were damaged"), changes: undefined }
   if (session.dryRun) return pending(reason)
 
   const conclude = Effect.fnUntraced(function* (status: Outcome["status"], why: Reason, entry: Entry, sound: boolean) {
@@ -107,7 +122,12 @@ const runWhenStale = Effect.fnUntraced(function* (
   const hit = cache && (yield* cache.restore(request))
   if (hit !== undefined) {
     for (const warning of hit.entry.warnings) context.warn(warning)
-    return yield* conclude("restored", { ...reason, text: `${reason.text}; found in the ${hit.from} cache` }, hit.entry, true)
+    return yield* conclude(
+      "restored",
+      { ...reason, text: `${reason.text}; found in the ${hit.from} cache` },
+      hit.entry,
+      true
+    )
   }
 
   yield* Freshness.spoil(name)
@@ -136,7 +156,8 @@ export const fromDefinition = (step: Definition, code: Freshness.Digests | undef
   execute: Effect.fnUntraced(function* (context) {
     const { environment } = yield* Session
     const env = Object.fromEntries((step.env ?? []).map((key) => [key, environment[key]]))
-    if (step.inputs === undefined) return yield* runAlways({ step, context, env, inputs: [] }, because("it declares no inputs"))
+    if (step.inputs === undefined)
+      return yield* runAlways({ step, context, env, inputs: [] }, because("it declares no inputs"))
     const job = { step, context, env, inputs: yield* Inputs.observe(step.name, step.inputs) }
     return yield* code === undefined && step.version === undefined
       ? runAlways(job, because("it has no `version` and is not from a config file"))

@@ -28,7 +28,12 @@ const causeOf = (cause: Cause.Cause<unknown>): unknown => {
 const resolve = (returned: unknown): Effect.Effect<unknown, unknown> => {
   // The types of `build` have made sure that the services which this Effect needs are provided.
   if (Effect.isEffect(returned)) return Effect.scoped(returned as Effect.Effect<unknown, unknown>)
-  return Predicate.isPromiseLike(returned) ? Effect.flatMap(Effect.promise(() => returned), resolve) : Effect.succeed(returned)
+  return Predicate.isPromiseLike(returned)
+    ? Effect.flatMap(
+        Effect.promise(() => returned),
+        resolve
+      )
+    : Effect.succeed(returned)
 }
 
 export const perform = Effect.fnUntraced(function* (
@@ -73,8 +78,16 @@ export const perform = Effect.fnUntraced(function* (
 
   const running =
     command === undefined
-      ? Effect.flatMap(services, (provided) => Effect.provideContext(Effect.suspend(() => resolve(run?.(context))), provided))
-      : Effect.flatMap(Effect.promise(() => import("./Command.ts")), (Command) => Command.run(name, command, context))
+      ? Effect.flatMap(services, (provided) =>
+          Effect.provideContext(
+            Effect.suspend(() => resolve(run?.(context))),
+            provided
+          )
+        )
+      : Effect.flatMap(
+          Effect.promise(() => import("./Command.ts")),
+          (Command) => Command.run(name, command, context)
+        )
   const value = yield* running.pipe(
     Effect.onInterrupt(() => Effect.sync(() => aborter?.abort())),
     Effect.catchCause((cause) => Effect.fail(new StepFailed({ step: name, cause: causeOf(cause) })))

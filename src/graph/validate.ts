@@ -19,16 +19,32 @@ const isAbsolute = (path: string) => /^([/\\]|[A-Za-z]:)/.test(path)
 
 /** With `/` only at the end of a folder. */
 const normalOutput = (output: string): string =>
-  partsOf(output).filter((part) => part !== ".").join("/") + (output.endsWith("/") ? "/" : "")
+  partsOf(output)
+    .filter((part) => part !== ".")
+    .join("/") + (output.endsWith("/") ? "/" : "")
 
-const Output = satisfying('a path inside the outDir, such as "app/index.md" or "dist/", without wildcards', (output) => {
-  const parts = partsOf(normalOutput(output))
-  return parts.length > 0 && !isAbsolute(output) && !/[\\*\0]/.test(output) && !parts.includes("..") && fold(parts[0]!) !== marker
-})
+const Output = satisfying(
+  'a path inside the outDir, such as "app/index.md" or "dist/", without wildcards',
+  (output) => {
+    const parts = partsOf(normalOutput(output))
+    return (
+      parts.length > 0 &&
+      !isAbsolute(output) &&
+      !/[\\*\0]/.test(output) &&
+      !parts.includes("..") &&
+      fold(parts[0]!) !== marker
+    )
+  }
+)
 
 const Input = satisfying('a glob or folder relative to the root, with any ".." at its start', (input) => {
   const path = tidy(input).replace(/^!/, "")
-  return input !== "" && input !== "!" && !isAbsolute(input.replace(/^!/, "")) && !partsOf(path.replace(/^(\.\.(\/|$))+/, "")).includes("..")
+  return (
+    input !== "" &&
+    input !== "!" &&
+    !isAbsolute(input.replace(/^!/, "")) &&
+    !partsOf(path.replace(/^(\.\.(\/|$))+/, "")).includes("..")
+  )
 })
 
 const isNamed = (value: unknown) => Predicate.hasProperty(value, "name") && Predicate.isString(value.name)
@@ -38,7 +54,9 @@ const DefinitionSchema = Schema.Struct({
   needs: Schema.optional(
     Schema.Record(
       Schema.String,
-      Schema.Unknown.check(Schema.makeFilter((need) => Predicate.isString(need) || isNamed(need) || "Expected a step or its name"))
+      Schema.Unknown.check(
+        Schema.makeFilter((need) => Predicate.isString(need) || isNamed(need) || "Expected a step or its name")
+      )
     )
   ),
   inputs: Schema.optional(Schema.Array(Input)),
@@ -56,7 +74,9 @@ const DefinitionSchema = Schema.Struct({
     if (command === undefined) return true
     if (result !== undefined) return "A command has no `result`"
     const variables = Object.keys(needs).map(variableOf)
-    return new Set(variables).size === variables.length || "Two keys of `needs` give one BXAGENTS_IN_ variable. Rename one"
+    return (
+      new Set(variables).size === variables.length || "Two keys of `needs` give one BXAGENTS_IN_ variable. Rename one"
+    )
   })
 )
 
@@ -87,7 +107,9 @@ export const gather = (steps: ReadonlyArray<unknown>): Gathered => {
       const definition = { ...decoded.success, outputs: decoded.success.outputs?.map(normalOutput) } as Definition
       definitions.push({ given, definition })
     } else {
-      const step = isNamed(given) ? `steps[${JSON.stringify((given as Definition).name)}]` : `steps[${steps.indexOf(given)}]`
+      const step = isNamed(given)
+        ? `steps[${JSON.stringify((given as Definition).name)}]`
+        : `steps[${steps.indexOf(given)}]`
       for (const { key, reason } of decoded.failure) issues.push({ key: key === "" ? step : `${step}.${key}`, reason })
     }
   }

@@ -5,7 +5,12 @@ import type * as Redacted from "effect/Redacted"
 import type { Struct } from "../coldbox/settings.ts"
 import type { Digests } from "../graph/Freshness.ts"
 import type { AnyStep } from "../graph/Step.ts"
+import type { Location } from "../report/Location.ts"
 import type { WarningTag } from "../report/Warning.ts"
+
+export const configFileNames: ReadonlyArray<string> = ["ts", "mts", "js", "mjs"].map(
+  (ending) => `bxagents.config.${ending}`
+)
 
 /** Where a loaded config came from. The key is a symbol, so that it survives `{ ...config }` and is no setting. */
 export const origin: unique symbol = Symbol.for("bxagents/Config/origin")
@@ -17,6 +22,8 @@ export interface Origin {
   readonly code: Digests
   /** The steps that this code defines, as opposed to any that a program adds later. */
   readonly steps: ReadonlySet<unknown>
+  /** Where in this code an error was thrown, with an absolute `file`. */
+  readonly locate: (thrown: unknown) => Location | undefined
 }
 
 export interface Config<S extends AnyStep = AnyStep, Provided = never, LayerError = never, LayerNeeds = never> {

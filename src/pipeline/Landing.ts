@@ -37,19 +37,32 @@ const stageOutputs = Effect.fnUntraced(function* (
   if (steps.some(({ outputs }) => outputs.some(Layout.isInApp))) {
     const { app } = yield* sources
     const claims = mounts.map(Layout.claimOf)
-    yield* refuse(claims.flatMap((claim) => [...Layout.conflictsWithGenerated(claim, app), ...Layout.conflictsWithApp(claim, app)]))
+    yield* refuse(
+      claims.flatMap((claim) => [...Layout.conflictsWithGenerated(claim, app), ...Layout.conflictsWithApp(claim, app)])
+    )
     shared.push(Layout.generatedClaim(app).tree, ...(yield* mountsOf(selection)).map(placed))
   }
   const wanted = TreeDiff.unionAll([...shared, ...mounts.map(placed)])
   const actual = yield* target.tree
   const { writes } = yield* stageAll(mounts)
-  return { writes, removals: steps.flatMap((step) => leftovers(actual, step, wanted)).filter((path) => !partial || Layout.isInApp(path)) }
+  return {
+    writes,
+    removals: steps
+      .flatMap((step) => leftovers(actual, step, wanted))
+      .filter((path) => !partial || Layout.isInApp(path))
+  }
 })
 
 /** Stages the outputs of the steps that `publish` has waited for. */
-export const stageWithApp = ({ needs }: TaskContext, selection: Selection): Effect.Effect<ChangeSet, Failure, Project | Target> =>
+export const stageWithApp = (
+  { needs }: TaskContext,
+  selection: Selection
+): Effect.Effect<ChangeSet, Failure, Project | Target> =>
   Project.use(({ producers }) =>
-    stageOutputs(producers.flatMap((step) => (gateKey(step) in needs ? [[step, needs[gateKey(step)]!] as const] : [])), selection)
+    stageOutputs(
+      producers.flatMap((step) => (gateKey(step) in needs ? [[step, needs[gateKey(step)]!] as const] : [])),
+      selection
+    )
   )
 
 /** The key under which `publish` needs a user's step. */
@@ -65,7 +78,9 @@ export const alone = <A, R>(task: Task<A, R>): Task<A, R | Project | Target> => 
 })
 
 /** Removes the outputs of steps that could not follow the app, since they describe an app that is gone. */
-export const withdraw = Effect.fnUntraced(function* (steps: ReadonlyArray<Vertex>): Effect.fn.Return<void, IoFailed, Target> {
+export const withdraw = Effect.fnUntraced(function* (
+  steps: ReadonlyArray<Vertex>
+): Effect.fn.Return<void, IoFailed, Target> {
   const { apply, tree } = yield* Target
   const actual = yield* tree
   const removals = steps.flatMap(({ outputs }) => outputs.map((output) => output.replace(/\/$/, "")))

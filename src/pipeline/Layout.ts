@@ -34,24 +34,35 @@ export const claimOf = (mount: Mount): Claim => ({ owner: mount.owner, tree: pla
 
 /** The project's own handler takes the place of the generated one. */
 export const generatedPaths = (app: Source | undefined): Array<string> =>
-  Object.values(paths).filter((path) => path !== paths.handler || app?.tree === undefined || Tree.at(app.tree, path)?.kind !== "file")
+  Object.values(paths).filter(
+    (path) => path !== paths.handler || app?.tree === undefined || Tree.at(app.tree, path)?.kind !== "file"
+  )
 
 export const generatedClaim = (app: Source | undefined): Claim =>
-  claim("the generated app", generatedPaths(app).map((path) => join(appFolder, path)))
+  claim(
+    "the generated app",
+    generatedPaths(app).map((path) => join(appFolder, path))
+  )
 
 const mount = ({ label, path, tree }: Source, at: string, hidden: ReadonlyArray<string> = []): Array<Mount> =>
   tree === undefined ? [] : [{ owner: label, from: path, at, tree: Tree.without(tree, hidden) }]
 
 export const mountsOf = ({ app, skills, tools }: Sources, shadowed: ReadonlyArray<Shadowed>): Array<Mount> => [
   ...skills.flatMap((source, index) =>
-    mount(source, skillsFolder, shadowed.filter(({ dir }) => dir === index).map(({ path }) => path))
+    mount(
+      source,
+      skillsFolder,
+      shadowed.filter(({ dir }) => dir === index).map(({ path }) => path)
+    )
   ),
   ...mount(tools, toolsFolder),
   ...mount(app, appFolder)
 ]
 
 const collide = (first: Claim, second: Claim): Array<OutputConflict> =>
-  TreeDiff.collisions(first.tree, second.tree).map((output) => new OutputConflict({ output, owners: [first.owner, second.owner] }))
+  TreeDiff.collisions(first.tree, second.tree).map(
+    (output) => new OutputConflict({ output, owners: [first.owner, second.owner] })
+  )
 
 /** Nothing else may write to the copies of the skills and tools, even in a project that has none. */
 const reserved = (app: Source | undefined): Array<Claim> => [
@@ -75,6 +86,8 @@ export const conflictsOfApp = (app: Source): Array<OutputConflict> =>
 export const declaredClaim = (step: Vertex): Claim => ({
   owner: ownerOf(step),
   tree: TreeDiff.unionAll(
-    step.outputs.map((output) => Tree.put(Tree.empty, output.replace(/\/$/, ""), output.endsWith("/") ? Tree.empty : placeholder))
+    step.outputs.map((output) =>
+      Tree.put(Tree.empty, output.replace(/\/$/, ""), output.endsWith("/") ? Tree.empty : placeholder)
+    )
   )
 })

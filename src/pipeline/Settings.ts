@@ -37,7 +37,11 @@ export interface Settings {
   readonly outDir: string
   readonly concurrency: number
   readonly app: AppSettings
-  readonly sources: { readonly skills: ReadonlyArray<SourceFolder>; readonly tools: SourceFolder; readonly app: SourceFolder }
+  readonly sources: {
+    readonly skills: ReadonlyArray<SourceFolder>
+    readonly tools: SourceFolder
+    readonly app: SourceFolder
+  }
   readonly skills: {
     readonly nested: boolean
     readonly exclude: ReadonlyArray<string>
@@ -61,8 +65,11 @@ const packageName = Effect.fnUntraced(function* ({ readFile, resolve }: Platform
   const bytes = yield* readFile(resolve(file))
   if (bytes === undefined) return undefined
   const json = Result.try((): unknown => JSON.parse(decodeText(bytes)))
-  if (Result.isFailure(json)) return yield* new InvalidConfig({ file, reason: "This is not valid JSON. Mend it, or set `name` in the config." })
-  return Predicate.hasProperty(json.success, "name") && Predicate.isString(json.success.name) ? json.success.name : undefined
+  if (Result.isFailure(json))
+    return yield* new InvalidConfig({ file, reason: "This is not valid JSON. Mend it, or set `name` in the config." })
+  return Predicate.hasProperty(json.success, "name") && Predicate.isString(json.success.name)
+    ? json.success.name
+    : undefined
 })
 
 /** The config wins over the environment; an empty value counts as none, as CI gives it for a missing secret. */
@@ -88,11 +95,18 @@ export const resolve = Effect.fnUntraced(function* (
   const file = loaded && label(loaded.file)
   const definitions = yield* validate(config, file)
   if ((yield* platform.stat(root))?.kind !== "folder") {
-    return yield* new InvalidConfig({ file, key: "root", reason: `There is no folder ${platform.native(root)}. Make it, or give another root.` })
+    return yield* new InvalidConfig({
+      file,
+      key: "root",
+      reason: `There is no folder ${platform.native(root)}. Make it, or give another root.`
+    })
   }
 
   const locate = (path: string) => platform.locate(platform.resolve(path))
-  const source = (given: string): SourceFolder => ({ label: label(platform.resolve(given)), path: platform.resolve(given) })
+  const source = (given: string): SourceFolder => ({
+    label: label(platform.resolve(given)),
+    path: platform.resolve(given)
+  })
   const { dirs, exclude = [], keepDotfiles = [], nested = false } = config.skills ?? {}
   const skills = [...new Set((dirs ?? ["skills"]).map((dir) => platform.resolve(dir)))].map(source)
   const sources = { skills, tools: source("tools"), app: source("app") }
@@ -105,7 +119,9 @@ export const resolve = Effect.fnUntraced(function* (
   yield* OutDir.checkPlace(platform, outDir, realSources)
   const ownCacheDir = config.cache?.dir === undefined ? undefined : yield* locate(config.cache.dir)
   if (ownCacheDir !== undefined && [outDir, ...realSources].some((folder) => overlap(folder, ownCacheDir))) {
-    yield* refuseIssues(file, [{ key: "cache.dir", reason: "This overlaps the outDir or a source. Give the cache a folder of its own." }])
+    yield* refuseIssues(file, [
+      { key: "cache.dir", reason: "This overlaps the outDir or a source. Give the cache a folder of its own." }
+    ])
   }
 
   return {
@@ -124,9 +140,14 @@ export const resolve = Effect.fnUntraced(function* (
     ignoreWarnings: config.ignoreWarnings ?? [],
     cache: {
       dir: ownCacheDir ?? join(outDir, `${OutDir.marker}/cache`),
-      maxSize: Number(ByteSize.fromInputUnsafe(config.cache?.maxSize ?? defaultCacheSize)),
+      maxSize: Number(
+        config.cache?.maxSize === undefined ? defaultCacheSize : ByteSize.fromInputUnsafe(config.cache.maxSize)
+      ),
       remote: remoteOf(config, environment)
     },
-    steps: definitions.map(({ definition, given }) => ({ definition, code: loaded?.steps.has(given) ? loaded.code : undefined }))
+    steps: definitions.map(({ definition, given }) => ({
+      definition,
+      code: loaded?.steps.has(given) ? loaded.code : undefined
+    }))
   }
 })

@@ -9,7 +9,14 @@ import type * as Tree from "../disk/Tree.ts"
 import type { Rules } from "../disk/Walk.ts"
 import { Watcher } from "../disk/Watcher.ts"
 import type { Workspace } from "../disk/Workspace.ts"
-import { BrokenSymlink, type BuildError, type IoFailed, LimitExceeded, SymlinkCycle, UnsupportedFile } from "../report/Errors.ts"
+import {
+  BrokenSymlink,
+  type BuildError,
+  type IoFailed,
+  LimitExceeded,
+  SymlinkCycle,
+  UnsupportedFile
+} from "../report/Errors.ts"
 import { isSkillFileName, largestSkillFile } from "../skills/Skill.ts"
 import type { Settings, SourceFolder } from "./Settings.ts"
 
@@ -44,7 +51,10 @@ const skillsRules = Effect.fnUntraced(function* ({ skills }: Settings, label: st
     admitsFile: isShown,
     dependsOnPath: skills.exclude.length + skills.keepDotfiles.length > 0,
     rejects: (path, { kind, size }) =>
-      size > largestSkillFile && kind === "file" && isSkillFileName(nameOf(path)) && new LimitExceeded({ file: join(label, path), limit: "skillFile" })
+      size > largestSkillFile &&
+      kind === "file" &&
+      isSkillFileName(nameOf(path)) &&
+      new LimitExceeded({ file: join(label, path), limit: "skillFile" })
   }
 })
 
@@ -56,7 +66,12 @@ export const read = Effect.fnUntraced(function* (
   const watcher = yield* Watcher
   const workspace = yield* Effect.cached(Effect.orElseSucceed(Links.findWorkspace(platform), () => platform.root))
 
-  const readOne = Effect.fnUntraced(function* (source: SourceFolder, slot: string, own: Effect.Effect<Rules>, key?: unknown) {
+  const readOne = Effect.fnUntraced(function* (
+    source: SourceFolder,
+    slot: string,
+    own: Effect.Effect<Rules>,
+    key?: unknown
+  ) {
     const { label, path } = source
     const absent = (...faults: Array<BuildError>): Source => ({ ...source, tree: undefined, before: undefined, faults })
     watcher.path(path)
@@ -66,7 +81,8 @@ export const read = Effect.fnUntraced(function* (
       if (folder.code === "ELOOP") return absent(new SymlinkCycle({ file: label }))
       return absent(meansAbsent(folder.code) ? new BrokenSymlink({ file: label }) : folder)
     }
-    if ((yield* platform.stat(folder))?.kind !== "folder") return absent(new UnsupportedFile({ file: label, reason: "notFolder" }))
+    if ((yield* platform.stat(folder))?.kind !== "folder")
+      return absent(new UnsupportedFile({ file: label, reason: "notFolder" }))
 
     const rules = Effect.zipWith(own, workspace, (given, top) => ({
       ...given,

@@ -42,18 +42,41 @@ export const make = Effect.fnUntraced(function* (
   const own = steps.map(({ code, definition }) => fromDefinition(definition, code))
   const all = [...beforePublish, publish, ...own]
   const late = Plan.withDependents(all, [publish.name])
-  const misplaced = own.filter(({ name }) => late.has(name)).flatMap((step) => {
-    const invalid = (key: string, reason: string) => new InvalidConfig({ file, key: `steps[${JSON.stringify(step.name)}].${key}`, reason })
-    return [
-      ...(step.outputs.some(Layout.isInApp) ? [invalid("outputs", "A step that needs publish cannot write into app/, which is finished by then. Use another folder, such as dist/.")] : []),
-      ...(step.check ? [invalid("check", "`check` writes nothing, so it cannot run a step that needs publish. Remove one of the two.")] : [])
-    ]
-  })
-  const conflicts = own.flatMap((step) => (step.outputs.length === 0 ? [] : Layout.conflictsWithGenerated(Layout.declaredClaim(step))))
+  const misplaced = own
+    .filter(({ name }) => late.has(name))
+    .flatMap((step) => {
+      const invalid = (key: string, reason: string) =>
+        new InvalidConfig({ file, key: `steps[${JSON.stringify(step.name)}].${key}`, reason })
+      return [
+        ...(step.outputs.some(Layout.isInApp)
+          ? [
+              invalid(
+                "outputs",
+                "A step that needs publish cannot write into app/, which is finished by then. Use another folder, such as dist/."
+              )
+            ]
+          : []),
+        ...(step.check
+          ? [
+              invalid(
+                "check",
+                "`check` writes nothing, so it cannot run a step that needs publish. Remove one of the two."
+              )
+            ]
+          : [])
+      ]
+    })
+  const conflicts = own.flatMap((step) =>
+    step.outputs.length === 0 ? [] : Layout.conflictsWithGenerated(Layout.declaredClaim(step))
+  )
   yield* refuse([...Plan.problems(all, targets), ...conflicts, ...misplaced])
 
   const ordered = Plan.inOrder(all)
-  return { tasks: [...ordered.filter(({ name }) => !late.has(name)), ...ordered.filter(({ name }) => late.has(name))], own: new Set(own), late }
+  return {
+    tasks: [...ordered.filter(({ name }) => !late.has(name)), ...ordered.filter(({ name }) => late.has(name))],
+    own: new Set(own),
+    late
+  }
 })
 
 /** The named steps and what they need. */
@@ -69,7 +92,8 @@ export const select = (graph: StepGraph, targets: ReadonlyArray<string>): Array<
   let chosen = only(graph, targets.length === 0 ? automatic : targets)
   // Nothing enters the app but through publish, and so past every gate.
   const publishes = chosen.some((task) => task === publish || task.outputs.some(Layout.isInApp))
-  if (publishes && targets.length > 0) chosen = only(graph, [...targets, publish.name, ...automatic.filter((name) => !late.has(name))])
+  if (publishes && targets.length > 0)
+    chosen = only(graph, [...targets, publish.name, ...automatic.filter((name) => !late.has(name))])
 
   const gates = chosen.filter((task) => own.has(task) && !late.has(task.name))
   const needs = { ...publish.needs, ...Object.fromEntries(gates.map((gate) => [Landing.gateKey(gate), gate.name])) }

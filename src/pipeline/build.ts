@@ -35,7 +35,10 @@ const tidyUp = Effect.fnUntraced(function* ({ own, tasks }: StepGraph.StepGraph)
   yield* Effect.ignore(retainKept([...own].filter(({ outputs }) => outputs.length > 0).map(({ name }) => name)))
 })
 
-const runBuild = Effect.fnUntraced(function* (config: AnyConfig, { dryRun = false, force = false, targets = [], ...options }: BuildOptions) {
+const runBuild = Effect.fnUntraced(function* (
+  config: AnyConfig,
+  { dryRun = false, force = false, targets = [], ...options }: BuildOptions
+) {
   const settings = yield* Settings.resolve(config, environmentOf(options))
   const graph = yield* StepGraph.make(settings, targets)
   const tasks = StepGraph.select(graph, targets)

@@ -39,10 +39,21 @@ export const scan: Builtin<Scan.Findings<SkillFile>> = Task.make({
     const project = yield* Project
     const sources = Sources.all(yield* project.sources)
     const { nested, dirsAreNamed } = project.settings.skills
-    const settings = [nested, dirsAreNamed, sources.map(({ label }) => label), project.producers.map(({ name, outputs }) => [name, outputs])]
+    const settings = [
+      nested,
+      dirsAreNamed,
+      sources.map(({ label }) => label),
+      project.producers.map(({ name, outputs }) => [name, outputs])
+    ]
     const faults = sources.flatMap((source) => source.faults.map(({ message }) => message))
     return yield* compute(context, {
-      facts: { setup: [["the config", Digest.ofJson(settings)], ["what cannot be read", Digest.ofJson(faults)]], inputs: digestsOf(sources) },
+      facts: {
+        setup: [
+          ["the config", Digest.ofJson(settings)],
+          ["what cannot be read", Digest.ofJson(faults)]
+        ],
+        inputs: digestsOf(sources)
+      },
       codec: findings<SkillFile>(),
       keep: true,
       run: () => Scan.scan,
@@ -51,7 +62,8 @@ export const scan: Builtin<Scan.Findings<SkillFile>> = Task.make({
   })
 })
 
-const fileDigests = ({ skills }: Scan.Findings<SkillFile>): Freshness.Digests => skills.map(({ digest, file }) => [file, digest])
+const fileDigests = ({ skills }: Scan.Findings<SkillFile>): Freshness.Digests =>
+  skills.map(({ digest, file }) => [file, digest])
 
 export const parse: Builtin<Scan.Findings<ParsedSkill>> = Task.make({
   name: "parse",
@@ -69,14 +81,20 @@ export const resolveNames: Builtin<Scan.Findings<NamedSkill>> = Task.make({
   name: "resolve-names",
   needs: { parsed: parse },
   execute: (context) =>
-    compute(context, { codec: findings<NamedSkill>(), run: () => Effect.flatMap(context.needs.parsed.value, Names.resolveNames) })
+    compute(context, {
+      codec: findings<NamedSkill>(),
+      run: () => Effect.flatMap(context.needs.parsed.value, Names.resolveNames)
+    })
 })
 
 export const checkDuplicates: Builtin<ReadonlyArray<Skill>> = Task.make({
   name: "check-duplicates",
   needs: { named: resolveNames },
   execute: (context) =>
-    compute(context, { codec: json<ReadonlyArray<Skill>>(), run: () => Effect.flatMap(context.needs.named.value, Names.checkDuplicates) })
+    compute(context, {
+      codec: json<ReadonlyArray<Skill>>(),
+      run: () => Effect.flatMap(context.needs.named.value, Names.checkDuplicates)
+    })
 })
 
 export const skillContents: Builtin<ReadonlyArray<SkillContents>> = Task.make({
@@ -101,7 +119,12 @@ export const lint: Builtin<ReadonlyArray<Warning>> = Task.make({
     const Lint = yield* Effect.promise(() => import("./workflows/lint.ts"))
     const warnings = yield* Lint.lint(yield* needs.named.value)
     for (const warning of warnings) warn(warning)
-    return { status: "ran", reason: Task.because("it follows links to any file"), digest: () => Digest.ofJson(warnings), value: Effect.succeed(warnings) } as const
+    return {
+      status: "ran",
+      reason: Task.because("it follows links to any file"),
+      digest: () => Digest.ofJson(warnings),
+      value: Effect.succeed(warnings)
+    } as const
   })
 })
 
@@ -131,7 +154,8 @@ export const copyTree: Builtin<ChangeSet> = Task.make({
         const actual = yield* (yield* Target).tree
         return (yield* Stage.mountsOf(selection)).flatMap((mount) =>
           TreeDiff.missing(placed(mount), actual).map(
-            ([path]) => `${join(mount.owner, path.slice(mount.at.length + 1))} ${Tree.at(actual, path) ? "differs from its copy" : "has no copy"}`
+            ([path]) =>
+              `${join(mount.owner, path.slice(mount.at.length + 1))} ${Tree.at(actual, path) ? "differs from its copy" : "has no copy"}`
           )
         )
       }),
@@ -149,13 +173,21 @@ export const writeConfig: Builtin<ChangeSet> = Task.make({
     const actual = yield* (yield* Target).tree
     const wanted = Effect.flatMap(context.needs.skills.value, Stage.generatedMounts)
     return yield* stage(context, {
-      facts: { setup: [["the config", Digest.ofJson([settings.app, paths])]], needs: [[checkDuplicates.name, context.needs.skills.digest()]] },
+      facts: {
+        setup: [["the config", Digest.ofJson([settings.app, paths])]],
+        needs: [[checkDuplicates.name, context.needs.skills.digest()]]
+      },
       drift: (memory) =>
         TreeDiff.pick(actual, paths).digest === memory.outputs
           ? Effect.succeed([])
-          : Effect.map(wanted, (mounts) => mounts.flatMap(({ tree }) => TreeDiff.missing(tree, actual).map(([path]) => `${path} lost or altered`))),
+          : Effect.map(wanted, (mounts) =>
+              mounts.flatMap(({ tree }) => TreeDiff.missing(tree, actual).map(([path]) => `${path} lost or altered`))
+            ),
       run: Effect.flatMap(wanted, (mounts) =>
-        Effect.map(Stage.stageAll(mounts), (changes) => ({ changes, outputs: TreeDiff.unionAll(mounts.map(placed)).digest }))
+        Effect.map(Stage.stageAll(mounts), (changes) => ({
+          changes,
+          outputs: TreeDiff.unionAll(mounts.map(placed)).digest
+        }))
       )
     })
   })
@@ -176,7 +208,10 @@ export const publish: Builtin<Digest.Digest> = Task.make({
     const verdict = yield* Freshness.assess(context, facts)
     yield* Freshness.remember(context.name, { facts, digest: "", warnings: [] })
     const paths = changes.flatMap(({ removals, writes }) => [...writes.map(({ path }) => path), ...removals])
-    const reason = paths.length > 0 ? Task.because(some([...new Set(paths)].map((path) => `${path} changed`))) : verdict._tag === "Stale" && verdict.reason
+    const reason =
+      paths.length > 0
+        ? Task.because(some([...new Set(paths)].map((path) => `${path} changed`)))
+        : verdict._tag === "Stale" && verdict.reason
     return {
       status: reason ? "ran" : "fresh",
       reason: reason || Freshness.unchanged,

@@ -22,7 +22,8 @@ export const json = <A>(): Codec<A> => ({ encode: JSON.stringify, decode: JSON.p
 
 /** Only problems need a Schema: the rest is JSON already, and decoding thousands of skills would slow every rebuild. */
 export const findings = <S>(): Codec<Findings<S>> => ({
-  encode: (value) => JSON.stringify({ ...value, problems: value.problems.map((problem) => Schema.encodeSync(BuildError)(problem)) }),
+  encode: (value) =>
+    JSON.stringify({ ...value, problems: value.problems.map((problem) => Schema.encodeSync(BuildError)(problem)) }),
   decode: (text) => {
     const value = JSON.parse(text) as Findings<S>
     return { ...value, problems: value.problems.map((problem) => Schema.decodeUnknownSync(BuildError)(problem)) }
@@ -50,7 +51,10 @@ export const compute = Effect.fnUntraced(function* <A>(
   const verdict = yield* Freshness.assess(context, facts)
   const kept = yield* Freshness.recall(context.name)
   if (verdict._tag === "Fresh") {
-    const value = kept === undefined ? Effect.provideContext(run(undefined), yield* Effect.context<Services>()) : Effect.sync(() => codec.decode(kept()))
+    const value =
+      kept === undefined
+        ? Effect.provideContext(run(undefined), yield* Effect.context<Services>())
+        : Effect.sync(() => codec.decode(kept()))
     return Freshness.reuse(context, verdict.memory, value)
   }
 

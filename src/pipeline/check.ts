@@ -11,7 +11,10 @@ const runCheck = Effect.fnUntraced(function* (config: AnyConfig, options: RunOpt
   const settings = yield* Settings.resolve(config, environmentOf(options))
   const graph = yield* StepGraph.make(settings, [])
   const checks = [builtin.checkDuplicates, builtin.lint, ...graph.tasks.filter((task) => task.check)]
-  const tasks = StepGraph.only(graph, checks.map(({ name }) => name))
+  const tasks = StepGraph.only(
+    graph,
+    checks.map(({ name }) => name)
+  )
   const producers = StepGraph.select(graph, []).filter(({ outputs }) => outputs.length > 0)
   return (yield* run(config, settings, tasks, { ...options, readOnly: true, producers })).report()
 })

@@ -21,4 +21,5 @@ const runClean = Effect.fnUntraced(function* (config: AnyConfig, { onEvent }: Ru
 export const clean = (
   config: AnyConfig = {},
   options: RunOptions = {}
-): Effect.Effect<BuildReport, BuildFailed, FileSystem.FileSystem | Path.Path> => conclude<never>()(runClean(config, options))
+): Effect.Effect<BuildReport, BuildFailed, FileSystem.FileSystem | Path.Path> =>
+  conclude<never>()(runClean(config, options))

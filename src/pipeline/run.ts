@@ -10,7 +10,14 @@ import { makeOutFolders } from "../graph/Outputs.ts"
 import type { Vertex } from "../graph/Plan.ts"
 import { Session } from "../graph/Session.ts"
 import type { BuildEvent } from "../report/BuildEvent.ts"
-import { type BuildFailed, type BuildReport, type Failure, makeReport, reportOf, settle } from "../report/BuildReport.ts"
+import {
+  type BuildFailed,
+  type BuildReport,
+  type Failure,
+  makeReport,
+  reportOf,
+  settle
+} from "../report/BuildReport.ts"
 import type { AnyConfig } from "./Config.ts"
 import * as Project from "./Project.ts"
 import type { Environment, Settings } from "./Settings.ts"
@@ -54,28 +61,40 @@ export const run = Effect.fnUntraced(function* (
 
   // The types of `build` have made sure that the caller provides what the layer needs.
   const layer = config.layer as Layer.Layer<never, unknown> | undefined
-  const cache = Effect.flatMap(Effect.promise(() => import("../graph/cache/Cache.ts")), (Cache) => Cache.make(settings.cache))
+  const cache = Effect.flatMap(
+    Effect.promise(() => import("../graph/cache/Cache.ts")),
+    (Cache) => Cache.make(settings.cache)
+  )
   const session = Session.of({
     dryRun,
     emit,
     environment: environmentOf(options),
-    services: layer === undefined ? Effect.succeed(Context.empty()) : yield* Effect.cached(Effect.provideContext(Layer.build(layer), outer)),
+    services:
+      layer === undefined
+        ? Effect.succeed(Context.empty())
+        : yield* Effect.cached(Effect.provideContext(Layer.build(layer), outer)),
     cache: yield* Effect.cached(Effect.provideContext(cache, outer)),
     ownFolders: [settings.outDir, settings.cache.dir],
     outFolders: yield* Effect.provideContext(makeOutFolders, services)
   })
 
-  const results = yield* Effect.provideContext(Engine.run(tasks, settings.concurrency, emit), Context.add(services, Session, session))
+  const results = yield* Effect.provideContext(
+    Engine.run(tasks, settings.concurrency, emit),
+    Context.add(services, Session, session)
+  )
   const warnings = results.warnings.filter(({ _tag }) => !settings.ignoreWarnings.includes(_tag))
-  const report = () => makeReport({ ...Context.get(services, Target).tally, steps: results.steps, errors: results.errors, warnings })
+  const report = () =>
+    makeReport({ ...Context.get(services, Target).tally, steps: results.steps, errors: results.errors, warnings })
   return { results, services, report }
 })
 
 /** Ends a run: whatever went wrong, before the first step or in one, comes as one `BuildFailed` with the report. */
-export const conclude = <E>() => <R>(
-  running: Effect.Effect<BuildReport, Failure, R>
-): Effect.Effect<BuildReport, BuildFailed<E>, Exclude<R, Scope.Scope>> =>
-  Effect.scoped(running).pipe(
-    Effect.catch((failure) => Effect.succeed(reportOf(failure))),
-    Effect.flatMap(settle<E>)
-  )
+export const conclude =
+  <E>() =>
+  <R>(
+    running: Effect.Effect<BuildReport, Failure, R>
+  ): Effect.Effect<BuildReport, BuildFailed<E>, Exclude<R, Scope.Scope>> =>
+    Effect.scoped(running).pipe(
+      Effect.catch((failure) => Effect.succeed(reportOf(failure))),
+      Effect.flatMap(settle<E>)
+    )

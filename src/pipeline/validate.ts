@@ -33,7 +33,12 @@ const ConfigSchema = Schema.Struct({
   allowLinksTo: optional(Texts),
   ignoreWarnings: optional(Schema.Array(WarningTag)),
   skills: optional(
-    Schema.Struct({ nested: optional(Schema.Boolean), exclude: optional(Texts), keepDotfiles: optional(Texts), dirs: optional(Texts) })
+    Schema.Struct({
+      nested: optional(Schema.Boolean),
+      exclude: optional(Texts),
+      keepDotfiles: optional(Texts),
+      dirs: optional(Schema.NonEmptyArray(Text))
+    })
   ),
   cache: optional(
     Schema.Struct({
@@ -54,10 +59,16 @@ const ConfigSchema = Schema.Struct({
 const decode = decodeSettings(ConfigSchema)
 
 /** `file` is the config file's name in reports. */
-export const refuseIssues = (file: string | undefined, issues: ReadonlyArray<Issue>): Effect.Effect<void, BuildFailed> =>
+export const refuseIssues = (
+  file: string | undefined,
+  issues: ReadonlyArray<Issue>
+): Effect.Effect<void, BuildFailed> =>
   refuse(issues.map(({ key, reason }) => new InvalidConfig({ file, key: key || undefined, reason })))
 
-export const validate = (config: AnyConfig, file: string | undefined): Effect.Effect<Gathered["definitions"], BuildFailed> => {
+export const validate = (
+  config: AnyConfig,
+  file: string | undefined
+): Effect.Effect<Gathered["definitions"], BuildFailed> => {
   const { [origin]: _, ...settings } = config
   const decoded = decode(settings)
   const { definitions, issues } = gather(Array.isArray(config.steps) ? config.steps : [])

@@ -24,6 +24,14 @@ export const CatalogEntry = Schema.Struct({
 })
 export type CatalogEntry = typeof CatalogEntry.Type
 
+export const GraphEntry = Schema.Struct({
+  name: Schema.String,
+  needs: Schema.Array(Schema.String),
+  outputs: Schema.Array(Schema.String),
+  manual: Schema.Boolean
+})
+export type GraphEntry = typeof GraphEntry.Type
+
 /** What a build did. This Schema also decodes the output of `--json`. */
 export const BuildReport = Schema.Struct({
   version: Schema.Literal(1),
@@ -34,7 +42,9 @@ export const BuildReport = Schema.Struct({
   errors: Schema.Array(BuildError),
   warnings: Schema.Array(Warning),
   /** Only `list` gives these. */
-  skills: Schema.optionalKey(Schema.Array(CatalogEntry))
+  skills: Schema.optionalKey(Schema.Array(CatalogEntry)),
+  /** Only `graph` gives these. */
+  graph: Schema.optionalKey(Schema.Array(GraphEntry))
 })
 export type BuildReport = typeof BuildReport.Type
 

@@ -98,13 +98,14 @@ const ioAdvice: Readonly<Record<string, string>> = {
   EBUSY: "Close the program that holds it open",
   ENOSPC: "Free some disk space",
   ENOENT: "It vanished during the build, or its name is not UTF-8. Restore or rename it",
+  WATCHES: "Raise the system's limit on watched folders, such as fs.inotify.max_user_watches",
   CHANGED: "It changed during the build. Let the writer finish"
 }
 
 export class IoFailed extends Schema.TaggedError<IoFailed>()("IoFailed", {
   file,
   operation: Schema.String,
-  /** The system's code, such as `EACCES`; `CHANGED` for a file that changed between two reads. */
+  /** The system's code, such as `EACCES`; `CHANGED` for a file that changed between two reads; `WATCHES` for too many. */
   code: Schema.String
 }) {
   override get message(): string {

@@ -12,7 +12,9 @@ export interface Issue {
 }
 
 export const keyOf = (path: ReadonlyArray<unknown>): string =>
-  path.map((part, index) => (typeof part === "number" ? `[${part}]` : `${index === 0 ? "" : "."}${String(part)}`)).join("")
+  path
+    .map((part, index) => (typeof part === "number" ? `[${part}]` : `${index === 0 ? "" : "."}${String(part)}`))
+    .join("")
 
 const unknownKey = "Unknown key. The keys are "
 
@@ -31,9 +33,11 @@ const withSuggestion = (message: string, key: unknown): string => {
 export const decodeSettings =
   <A>(schema: Schema.Codec<A, unknown>) =>
   (input: unknown): Result.Result<A, ReadonlyArray<Issue>> =>
-    Result.mapError(Schema.decodeUnknownResult(schema)(input, { errors: "all", onExcessProperty: "error" }), ({ issue }) =>
-      SchemaIssue.makeFormatterStandardSchemaV1({ leafHook })(issue).issues.map(({ message, path = [] }) => ({
-        key: keyOf(path),
-        reason: withSuggestion(message, path.at(-1))
-      }))
+    Result.mapError(
+      Schema.decodeUnknownResult(schema)(input, { errors: "all", onExcessProperty: "error" }),
+      ({ issue }) =>
+        SchemaIssue.makeFormatterStandardSchemaV1({ leafHook })(issue).issues.map(({ message, path = [] }) => ({
+          key: keyOf(path),
+          reason: withSuggestion(message, path.at(-1))
+        }))
     )

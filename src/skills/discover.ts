@@ -45,10 +45,18 @@ const losers = (earlier: Tree.Folder, later: Tree.Folder, nested: boolean, path 
 const ignoredWarning = (label: string, ignored: ReadonlyArray<string>, nested: boolean): Warning => {
   const files = ignored.map((path) => join(label, path))
   const mends = [
-    ...(ignored.some((path) => !path.includes("/")) ? [`Move a SKILL.md that lies directly in ${label}/ into a folder of its own.`] : []),
-    ...(!nested && ignored.some((path) => path.includes("/")) ? ["Set `skills: { nested: true }` to load those in category folders."] : [])
+    ...(ignored.some((path) => !path.includes("/"))
+      ? [`Move a SKILL.md that lies directly in ${label}/ into a folder of its own.`]
+      : []),
+    ...(!nested && ignored.some((path) => path.includes("/"))
+      ? ["Set `skills: { nested: true }` to load those in category folders."]
+      : [])
   ]
-  return warning("NestedSkillIgnored", `The app will not load ${counted(files.length, "skill")}: ${some(files)}. ${mends.join(" ")}`, { file: files[0], files })
+  return warning(
+    "NestedSkillIgnored",
+    `The app will not load ${counted(files.length, "skill")}: ${some(files)}. ${mends.join(" ")}`,
+    { file: files[0], files }
+  )
 }
 
 export const discover = (folders: ReadonlyArray<SkillsFolder>, nested: boolean): Discovery => {
@@ -61,7 +69,13 @@ export const discover = (folders: ReadonlyArray<SkillsFolder>, nested: boolean):
     const lost = dir === 0 ? [] : losers(earlier, whole, nested)
     for (const path of lost) {
       shadowed.push({ dir, path })
-      warnings.push(warning("SkillShadowed", `An earlier skills folder has its own ${path}, so this one is not copied. Rename or exclude it.`, { file: join(label, path) }))
+      warnings.push(
+        warning(
+          "SkillShadowed",
+          `An earlier skills folder has its own ${path}, so this one is not copied. Rename or exclude it.`,
+          { file: join(label, path) }
+        )
+      )
     }
     const tree = Tree.without(whole, lost)
     if (dir < folders.length - 1) earlier = TreeDiff.union(earlier, tree)
@@ -69,7 +83,8 @@ export const discover = (folders: ReadonlyArray<SkillsFolder>, nested: boolean):
     const ignored: Array<string> = []
     const search = (folder: Tree.Folder, path: string, depth: number) => {
       const name = skillFileIn(folder)
-      if (name !== undefined && (depth === 1 || (nested && depth > 1))) return add(join(path, name), folder.entries.get(name)!)
+      if (name !== undefined && (depth === 1 || (nested && depth > 1)))
+        return add(join(path, name), folder.entries.get(name)!)
       if (name !== undefined) ignored.push(join(path, name))
       folder.entries.forEach((node, inner) => node.kind === "folder" && search(node, join(path, inner), depth + 1))
     }
@@ -79,7 +94,13 @@ export const discover = (folders: ReadonlyArray<SkillsFolder>, nested: boolean):
       const file = join(label, path)
       skillFiles.push({ dir, path, file, digest: node.digest, size: node.size })
       if (nameOf(path) !== skillFileName) {
-        warnings.push(warning("SkillFileCase", `Other tools look for ${join(parentOf(file), skillFileName)}, in that letter case. Rename it.`, { file }))
+        warnings.push(
+          warning(
+            "SkillFileCase",
+            `Other tools look for ${join(parentOf(file), skillFileName)}, in that letter case. Rename it.`,
+            { file }
+          )
+        )
       }
     }
     search(tree, "", 0)

@@ -16,7 +16,8 @@ const largestFrontmatter = 64 * 2 ** 10
 const isFence = ({ text }: Line) => text.trim() === "---"
 const isSkillKey = ({ text }: Line) => /^["']?(name|description)["']?\s*:/i.test(text)
 /** What editors and habits make of a fence. */
-const isNearFence = ({ text }: Line) => /^\s*(?:[-‐-―]|\+\+\+|```|~~~)[-‐-―`~]*\s*[a-z]*\s*$/i.test(text) && !/^\s*-\s/.test(text)
+const isNearFence = ({ text }: Line) =>
+  /^\s*(?:[-‐-―]|\+\+\+|```|~~~)[-‐-―`~]*\s*[a-z]*\s*$/i.test(text) && !/^\s*-\s/.test(text)
 
 /** Whether the rest of a block, up to the line that `closes` it, names a skill. */
 const holdsSkillKey = (lines: Iterable<Line>, closes: (line: Line) => boolean, found = false): boolean => {
@@ -31,10 +32,14 @@ const holdsSkillKey = (lines: Iterable<Line>, closes: (line: Line) => boolean, f
 /** For a file whose `first` line with text is no fence: the line and the cause, if it has frontmatter all the same. */
 const findMisplaced = (first: Line, rest: Generator<Line, undefined>): [Line, string] | undefined => {
   if (isSkillKey(first) || /^---\s*(name|description)\s*:/i.test(first.text)) {
-    return holdsSkillKey(rest, isFence, true) ? [first, "The frontmatter has no opening fence. Put `---` on a line of its own above it."] : undefined
+    return holdsSkillKey(rest, isFence, true)
+      ? [first, "The frontmatter has no opening fence. Put `---` on a line of its own above it."]
+      : undefined
   }
   if (isNearFence(first)) {
-    return holdsSkillKey(rest, isNearFence) ? [first, "This is no frontmatter fence. Make it exactly `---`, at the top of the file."] : undefined
+    return holdsSkillKey(rest, isNearFence)
+      ? [first, "This is no frontmatter fence. Make it exactly `---`, at the top of the file."]
+      : undefined
   }
   let inComment = false
   for (let line: Line | undefined = first; line !== undefined; line = rest.next().value) {
@@ -48,8 +53,12 @@ const findMisplaced = (first: Line, rest: Generator<Line, undefined>): [Line, st
   return undefined
 }
 
-export const findFrontmatter = (file: string, text: string): Result.Result<Fenced, InvalidFrontmatter | LimitExceeded> => {
-  const invalid = ({ number }: Line, reason: string) => Result.fail(new InvalidFrontmatter({ file, line: number, column: 1, reason }))
+export const findFrontmatter = (
+  file: string,
+  text: string
+): Result.Result<Fenced, InvalidFrontmatter | LimitExceeded> => {
+  const invalid = ({ number }: Line, reason: string) =>
+    Result.fail(new InvalidFrontmatter({ file, line: number, column: 1, reason }))
   const lines = linesOf(text)
   let opening = lines.next().value
   while (opening?.text.trim() === "") opening = lines.next().value

@@ -14,7 +14,8 @@ export const firstParagraph = (body: string): string => {
     if (skipUntil !== undefined) {
       if (text.includes(skipUntil)) skipUntil = undefined
     } else if (paragraph.length > 0 && underline.test(text)) paragraph = []
-    else if (text !== "" && opener === undefined && !heading.test(text) && !rule.test(text.slice(0, 200))) paragraph.push(text)
+    else if (text !== "" && opener === undefined && !heading.test(text) && !rule.test(text.slice(0, 200)))
+      paragraph.push(text)
     else if (paragraph.length > 0) break
     else if (opener !== undefined) {
       const closer = opener === "<!--" ? "-->" : opener

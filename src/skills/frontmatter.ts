@@ -66,7 +66,8 @@ export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, 
     const pair = pairs.find((item) => keyOf(item) === key) ?? pairs.find((item) => keyOf(item).toLowerCase() === key)
     const node = isAlias(pair?.value) ? pair.value.resolve(document) : pair?.value
     if (!isNode(node)) return Result.succeed(undefined)
-    if (!isScalar(node)) return invalid(startOf(pair?.key), `\`${key}\` must be text, and this is a list or map. Put it in quotes.`)
+    if (!isScalar(node))
+      return invalid(startOf(pair?.key), `\`${key}\` must be text, and this is a list or map. Put it in quotes.`)
     // The source, because `007` and `1.10` are text here, whatever YAML makes of them.
     return Result.succeed(node.value === null ? undefined : (node.source ?? String(node.value)).trim() || undefined)
   }
@@ -85,7 +86,9 @@ export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, 
   return Result.map(Result.all({ name: textOf("name"), description: textOf("description") }), (texts) => ({
     ...texts,
     frontmatter: frontmatter.success,
-    lines: Object.fromEntries(pairs.slice(0, 100).map((pair) => [keyOf(pair).toLowerCase(), at(startOf(pair.key)).line])),
+    lines: Object.fromEntries(
+      pairs.slice(0, 100).map((pair) => [keyOf(pair).toLowerCase(), at(startOf(pair.key)).line])
+    ),
     warnings: [...mended, ...cuts]
   }))
 }

@@ -18,7 +18,10 @@ const mayLinkToFile = /\](?:\(|:)\s*(?!<?https?:|#|\s)/
 const isNoFile = /^(?:[a-z][a-z0-9+.-]*:|[#/~?]|$)|[{$<]/i
 
 const toTarget = (href: string): string | undefined => {
-  const target = Result.getOrElse(Result.try(() => decodeURIComponent(href.replace(/[?#].*/, ""))), () => href)
+  const target = Result.getOrElse(
+    Result.try(() => decodeURIComponent(href.replace(/[?#].*/, ""))),
+    () => href
+  )
   return isNoFile.test(target) ? undefined : target
 }
 

@@ -27,7 +27,11 @@ export const assignNames = (parsed: ReadonlyArray<ParsedSkill>): Naming => {
     skills: named.filter((skill) => !winners.has(skill)),
     shadowed: [...winners.keys()].map(({ dir, path }) => ({ dir, path: parentOf(path) })),
     warnings: [...winners].map(([{ file, name }, winner]) =>
-      warning("SkillShadowed", `${winner.file} has the name "${name}" too and comes first, so this skill is not copied. Rename or exclude it.`, { file, files: [winner.file, file] })
+      warning(
+        "SkillShadowed",
+        `${winner.file} has the name "${name}" too and comes first, so this skill is not copied. Rename or exclude it.`,
+        { file, files: [winner.file, file] }
+      )
     )
   }
 }

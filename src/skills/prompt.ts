@@ -15,7 +15,11 @@ const block = (name: string, indent: string, children: ReadonlyArray<Xml.Element
 export const toPrompt = (skills: ReadonlyArray<CatalogEntry>): Effect.Effect<string> => {
   const entries = skills.map(({ description, name, path }) => {
     const fields = Object.entries({ name, description, location: `/skills/${path}` })
-    return block("skill", "  ", fields.map(([key, text]) => element(key, [toXmlText(text)])))
+    return block(
+      "skill",
+      "  ",
+      fields.map(([key, text]) => element(key, [toXmlText(text)]))
+    )
   })
   return Stream.fromIterable(Xml.toEvents(block("available_skills", "", entries))).pipe(
     Stream.pipeThroughChannel(Xml.encodeString()),

@@ -19,7 +19,8 @@ export const readSkill = (
     const { bodyLine } = fenced
     if (description !== undefined) return { ...fields, description, bodyLine }
 
-    const advice = "This skill has no description, so its first paragraph serves. Add `description:` to its frontmatter."
+    const advice =
+      "This skill has no description, so its first paragraph serves. Add `description:` to its frontmatter."
     return {
       ...fields,
       description: firstParagraph(bodyOf(text, bodyLine)),

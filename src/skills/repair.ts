@@ -31,13 +31,20 @@ export const quoteValues = (given: ReadonlyArray<string>, isValid: (yaml: string
     let end = index + 1
     while (end < lines.length && (lines[end]!.trim() === "" || indentOf(lines[end]!) > indent.length)) end++
     const more = lines.slice(index + 1, end)
-    const value = [first, ...more.filter((line) => !line.trimStart().startsWith("#"))].map((line) => line.trim()).filter(Boolean).join(" ")
+    const value = [first, ...more.filter((line) => !line.trimStart().startsWith("#"))]
+      .map((line) => line.trim())
+      .filter(Boolean)
+      .join(" ")
 
     const isProse = /^\[.*\].*\S/.test(value) || (/^[^"'|>[{]/.test(value) && /:(\s|$)/.test(value))
     const isAmbiguous = more.some((line) => slippedKey.test(line) || (key === "name" && line.trim() !== ""))
     if (isProse && !isAmbiguous && !isValid([`${" ".repeat(indent.length)}k: ${first}`, ...more].join("\n"))) {
       lines.fill("", index, end)[index] = head + JSON.stringify(value)
-      repairs.push({ index, column: head.length + 1, advice: `The value of \`${key}\` is not valid YAML, and was read as text. Put it in quotes.` })
+      repairs.push({
+        index,
+        column: head.length + 1,
+        advice: `The value of \`${key}\` is not valid YAML, and was read as text. Put it in quotes.`
+      })
     }
     index = end - 1
   }
@@ -49,7 +56,11 @@ export const mendSpaces = (given: ReadonlyArray<string>): Repaired => {
   const repairs: Array<Repair> = []
   const lines = given.map((line, index) =>
     line.replace(/^([\w-]+\s*:)[^\S \t]/, (_, key: string) => {
-      repairs.push({ index, column: key.length + 1, advice: "A no-break space after this key was read as a space. Type a plain one." })
+      repairs.push({
+        index,
+        column: key.length + 1,
+        advice: "A no-break space after this key was read as a space. Type a plain one."
+      })
       return `${key} `
     })
   )

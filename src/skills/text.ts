@@ -14,7 +14,9 @@ export const decodeStrictly = (file: string, bytes: Uint8Array): Result.Result<s
   if (bytes.subarray(0, 4).includes(0)) return Result.fail(new InvalidEncoding({ file, line: 1 }))
   if (isUtf8(bytes)) return Result.succeed(decodeText(bytes))
   const lines = Buffer.from(bytes).toString("latin1").split(lineEnd)
-  return Result.fail(new InvalidEncoding({ file, line: lines.findIndex((line) => !isUtf8(Buffer.from(line, "latin1"))) + 1 }))
+  return Result.fail(
+    new InvalidEncoding({ file, line: lines.findIndex((line) => !isUtf8(Buffer.from(line, "latin1"))) + 1 })
+  )
 }
 
 export interface Line {

@@ -30,7 +30,8 @@ const largestManifest = 64 * 2 ** 20
 const outPrefix = "out/"
 const chunkSize = 2 ** 20
 
-const failingWith = (reason: string) => Effect.mapError((error: unknown) => (error instanceof CacheError ? error : new CacheError({ reason })))
+const failingWith = (reason: string) =>
+  Effect.mapError((error: unknown) => (error instanceof CacheError ? error : new CacheError({ reason })))
 
 export const pack = Effect.fnUntraced(function* (
   manifest: Manifest,
@@ -40,9 +41,14 @@ export const pack = Effect.fnUntraced(function* (
   const fs = yield* FileSystem.FileSystem
   const members = Tree.descendants(tree).map(([path, node]) =>
     node.kind === "file"
-      ? Tar.fileStream(outPrefix + path, node.size, fs.stream(join(folder, path), { chunkSize: Math.min(chunkSize, node.size + 1) }), {
-          mode: node.executable ? 0o755 : 0o644
-        })
+      ? Tar.fileStream(
+          outPrefix + path,
+          node.size,
+          fs.stream(join(folder, path), { chunkSize: Math.min(chunkSize, node.size + 1) }),
+          {
+            mode: node.executable ? 0o755 : 0o644
+          }
+        )
       : Tar.directory(outPrefix + path)
   )
   yield* Stream.fromIterable([Tar.file(manifestName, JSON.stringify(manifest)), ...members]).pipe(
@@ -56,7 +62,8 @@ export const pack = Effect.fnUntraced(function* (
 const placeOf = ({ path: name, type }: Tar.Header, declared: ReadonlyArray<string>): string | undefined => {
   const path = name.slice(outPrefix.length).replace(/\/$/, "")
   const separators = process.platform === "win32" ? /[/\\:]/ : "/"
-  if (!name.startsWith(outPrefix) || path.split(separators).some((part) => ["", ".", ".."].includes(part))) return undefined
+  if (!name.startsWith(outPrefix) || path.split(separators).some((part) => ["", ".", ".."].includes(part)))
+    return undefined
   const isDeclared = (output: string) => {
     if (type === "Directory") return output.startsWith(`${path}/`) || (output.endsWith("/") && contains(output, path))
     return type === "File" && (output.endsWith("/") ? path.startsWith(output) : path === output)
@@ -84,7 +91,8 @@ export const unpack = Effect.fnUntraced(function* (
   yield* archive.pipe(
     Stream.pipeThroughChannel(Tar.decode()),
     Stream.runForEach(({ body, header }): Effect.Effect<unknown, unknown> => {
-      if (header.path === manifestName && header.size <= largestManifest) return Effect.map(text(body), (json) => (manifest = json))
+      if (header.path === manifestName && header.size <= largestManifest)
+        return Effect.map(text(body), (json) => (manifest = json))
       const path = placeOf(header, declared)
       if (path === undefined || ++members > limits.entries) {
         return Effect.fail(new CacheError({ reason: "an entry holds more than plain files under the step's outputs" }))

@@ -52,16 +52,25 @@ interface Tier {
 
 const keyOf = ({ facts, step }: Request): string => Digest.hex(JSON.stringify([version, step.name, facts]))
 
-const unpack = Effect.fnUntraced(function* (request: Request, file: string) {
-  const { name, outputs: declared = [] } = request.step
-  const folder = yield* (yield* Workspace).scratch
-  const { key, result, warnings, ...manifest } = yield* Archive.unpack(file, declared, folder)
-  const outputs = yield* Outputs.collect(name, declared, folder, () => {})
-  yield* Result.decode(request.step, () => result)
-  return key === keyOf(request) && outputs.tree.digest === manifest.outputs
-    ? { result, outputs, warnings }
-    : yield* Effect.fail("mismatch")
-}, Effect.catchCause((cause) => Effect.fail(cause.reasons.map((reason) => reason._tag === "Fail" && reason.error).find((error) => error instanceof CacheError) ?? new CacheError({ reason: "an entry does not fit its step" }))))
+const unpack = Effect.fnUntraced(
+  function* (request: Request, file: string) {
+    const { name, outputs: declared = [] } = request.step
+    const folder = yield* (yield* Workspace).scratch
+    const { key, result, warnings, ...manifest } = yield* Archive.unpack(file, declared, folder)
+    const outputs = yield* Outputs.collect(name, declared, folder, () => {})
+    yield* Result.decode(request.step, () => result)
+    return key === keyOf(request) && outputs.tree.digest === manifest.outputs
+      ? { result, outputs, warnings }
+      : yield* Effect.fail("mismatch")
+  },
+  Effect.catchCause((cause) =>
+    Effect.fail(
+      cause.reasons
+        .map((reason) => reason._tag === "Fail" && reason.error)
+        .find((error) => error instanceof CacheError) ?? new CacheError({ reason: "an entry does not fit its step" })
+    )
+  )
+)
 
 export const make = Effect.fnUntraced(function* ({
   remote,
@@ -73,7 +82,13 @@ export const make = Effect.fnUntraced(function* ({
   if (!readOnly && contains(home, local.dir)) yield* Effect.ignore(ensureFolder(platform, local.dir))
 
   const open = (name: Tier["name"], layer: Layer.Layer<Store, never, FileSystem.FileSystem>, writable: boolean) =>
-    Effect.map(Layer.build(layer), (built): Tier => ({ name, store: Context.get(built, Store), writable, warned: false, down: false }))
+    Effect.map(Layer.build(layer), (built): Tier => ({
+      name,
+      store: Context.get(built, Store),
+      writable,
+      warned: false,
+      down: false
+    }))
   const tiers: Array<Tier> = []
   if (!readOnly && local.maxSize > 0) tiers.push(yield* open("local", LocalStore.layer(local), true))
   if (!readOnly && remote !== undefined) {
@@ -95,7 +110,8 @@ export const make = Effect.fnUntraced(function* ({
 
   const put = Effect.fnUntraced(function* (into: ReadonlyArray<Tier>, request: Request, file: string) {
     for (const tier of into) {
-      if (tier.writable && !tier.down) yield* tier.store.put(keyOf(request), file).pipe(tolerate(tier, request, tier.name === "remote"))
+      if (tier.writable && !tier.down)
+        yield* tier.store.put(keyOf(request), file).pipe(tolerate(tier, request, tier.name === "remote"))
     }
   })
 
@@ -119,7 +135,9 @@ export const make = Effect.fnUntraced(function* ({
       const first = tiers.find((tier) => tier.writable && !tier.down)
       if (first === undefined || outputs === undefined) return
       const manifest = { key: keyOf(request), result, warnings, outputs: outputs.tree.digest }
-      const file = yield* Effect.tap(scratch, (to) => Archive.pack(manifest, outputs, to)).pipe(tolerate(first, request, false))
+      const file = yield* Effect.tap(scratch, (to) => Archive.pack(manifest, outputs, to)).pipe(
+        tolerate(first, request, false)
+      )
       if (file !== undefined) yield* put(tiers, request, file)
     }, Effect.provideContext(services))
   }

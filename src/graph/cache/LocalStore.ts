@@ -34,7 +34,13 @@ export const make = Effect.fnUntraced(function* ({
     // Another build may share the folder, and remove an entry at any moment.
     const found = yield* Effect.forEach(paths, (path) => Effect.option(fs.lstat(path)), { concurrency: 16 })
     const newestFirst = found
-      .flatMap((info, index) => Option.toArray(info).map(({ mtime, size }) => ({ path: paths[index]!, size: Number(size), used: Number(Option.getOrElse(mtime, () => 0)) })))
+      .flatMap((info, index) =>
+        Option.toArray(info).map(({ mtime, size }) => ({
+          path: paths[index]!,
+          size: Number(size),
+          used: Number(Option.getOrElse(mtime, () => 0))
+        }))
+      )
       .toSorted((a, b) => b.used - a.used)
     let total = 0
     for (const { path, size } of newestFirst) if ((total += size) > maxSize) yield* fs.remove(path, { force: true })

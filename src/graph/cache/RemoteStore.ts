@@ -45,7 +45,9 @@ const refusal = (status: number): CacheError =>
 const toCacheError = (error: unknown): CacheError =>
   error instanceof CacheError
     ? error
-    : new CacheError({ reason: Predicate.isTagged(error, "PlatformError") ? "the entry could not be staged" : "the connection failed" })
+    : new CacheError({
+        reason: Predicate.isTagged(error, "PlatformError") ? "the entry could not be staged" : "the connection failed"
+      })
 
 export const make = Effect.fnUntraced(function* ({
   team,
@@ -76,7 +78,9 @@ export const make = Effect.fnUntraced(function* ({
           if (status !== 200) return yield* refusal(status)
           if (Number(headers["content-length"]) > maxSize) return yield* tooLarge(maxSize)
           yield* stream.pipe(
-            Stream.tap((chunk) => ((received += chunk.length) > maxSize ? Effect.fail(tooLarge(maxSize)) : Effect.void)),
+            Stream.tap((chunk) =>
+              (received += chunk.length) > maxSize ? Effect.fail(tooLarge(maxSize)) : Effect.void
+            ),
             Stream.run(fs.sink(to))
           )
           return true
@@ -86,7 +90,11 @@ export const make = Effect.fnUntraced(function* ({
     put: Effect.fnUntraced(function* (key, from) {
       const size = Number((yield* fs.stat(from)).size)
       if (size > maxSize) return yield* tooLarge(maxSize)
-      const upload = HttpClientRequest.bodyUint8Array(request("PUT", key), yield* fs.readFile(from), "application/octet-stream")
+      const upload = HttpClientRequest.bodyUint8Array(
+        request("PUT", key),
+        yield* fs.readFile(from),
+        "application/octet-stream"
+      )
       const { status } = yield* bounded(client.execute(upload), () => size)
       if (status < 200 || status > 299) return yield* refusal(status)
     }, Effect.mapError(toCacheError))

@@ -24,7 +24,11 @@ export const lint = Effect.fnUntraced(function* ({
   const { outDir, platform } = settings
   const copied = TreeDiff.unionAll(Layout.mountsOf(yield* sources, shadowed).map(placed))
   const contents = yield* skillContents(skills)
-  const found = yield* paced(skills, (skill, index) => ({ skill, rules: checkRules(skill), links: fileLinks(contents[index]!.body) }))
+  const found = yield* paced(skills, (skill, index) => ({
+    skill,
+    rules: checkRules(skill),
+    links: fileLinks(contents[index]!.body)
+  }))
 
   const warnings: Array<Warning> = []
   for (const { links, rules, skill } of found) {
@@ -32,12 +36,23 @@ export const lint = Effect.fnUntraced(function* ({
     for (const { line, target } of links) {
       const inApp = platform.resolve(outDir, Layout.skillsFolder, parentOf(skill.path), target)
       if (contains(outDir, inApp) && Tree.at(copied, inApp.slice(outDir.length)) !== undefined) continue
-      const inSource = yield* Effect.orElseSucceed(platform.stat(platform.resolve(parentOf(skill.file), target)), () => undefined)
+      const inSource = yield* Effect.orElseSucceed(
+        platform.stat(platform.resolve(parentOf(skill.file), target)),
+        () => undefined
+      )
       const location = { file: skill.file, line: skill.document.bodyLine + line }
       warnings.push(
         inSource === undefined
-          ? warning("BrokenLink", `This links to ${target}, which does not exist. Add the file, or mend the link.`, location)
-          : warning("LinkNotCopied", `This links to ${target}, which will not be in the app. Move it into the skill's folder, under a name that is copied.`, location)
+          ? warning(
+              "BrokenLink",
+              `This links to ${target}, which does not exist. Add the file, or mend the link.`,
+              location
+            )
+          : warning(
+              "LinkNotCopied",
+              `This links to ${target}, which will not be in the app. Move it into the skill's folder, under a name that is copied.`,
+              location
+            )
       )
     }
   }

@@ -27,7 +27,13 @@ export const scan: Effect.Effect<Findings<SkillFile>, IoFailed, Project> = Effec
   const { shadowed, skillFiles, warnings } = discover(folders, settings.skills.nested)
   const missing = sources.skills
     .filter(({ faults, tree }) => settings.skills.dirsAreNamed && tree === undefined && faults.length === 0)
-    .map(({ label }) => warning("MissingSkillsFolder", "`skills.dirs` names this folder, which does not exist. Make it, or mend the name.", { file: label }))
+    .map(({ label }) =>
+      warning(
+        "MissingSkillsFolder",
+        "`skills.dirs` names this folder, which does not exist. Make it, or mend the name.",
+        { file: label }
+      )
+    )
   return {
     skills: skillFiles,
     shadowed,

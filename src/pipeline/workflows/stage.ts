@@ -23,18 +23,25 @@ export const mountsOf = ({ shadowed }: Selection): Effect.Effect<Array<Mount>, I
   Project.use(({ sources }) => Effect.map(sources, (read) => Layout.mountsOf(read, shadowed)))
 
 /** Stages the removal of all in the outDir that a clean build would not put there. Steps' outputs are left to them. */
-export const cleanTarget = Effect.fnUntraced(function* (selection: Selection): Effect.fn.Return<ChangeSet, IoFailed, Project | Target> {
+export const cleanTarget = Effect.fnUntraced(function* (
+  selection: Selection
+): Effect.fn.Return<ChangeSet, IoFailed, Project | Target> {
   const { partial, producers, sources } = yield* Project
   const actual = yield* (yield* Target).tree
   const wanted = TreeDiff.unionAll([
     ...(yield* mountsOf(selection)).map(placed),
     Layout.generatedClaim((yield* sources).app).tree,
-    TreeDiff.pick(actual, producers.flatMap(({ outputs }) => outputs))
+    TreeDiff.pick(
+      actual,
+      producers.flatMap(({ outputs }) => outputs)
+    )
   ])
   return { writes: [], removals: TreeDiff.strays(actual, wanted).filter((path) => !partial || Layout.isInApp(path)) }
 })
 
-export const stageAll = Effect.fnUntraced(function* (mounts: ReadonlyArray<Mount>): Effect.fn.Return<ChangeSet, Failure, Target> {
+export const stageAll = Effect.fnUntraced(function* (
+  mounts: ReadonlyArray<Mount>
+): Effect.fn.Return<ChangeSet, Failure, Target> {
   const { stage } = yield* Target
   return { writes: (yield* Effect.forEach(mounts, stage)).flat(), removals: [] }
 })
@@ -50,10 +57,13 @@ export const generatedMounts = Effect.fnUntraced(function* (
   const { settings, sources } = yield* Project
   const { contents } = yield* Workspace
   const texts = generate(settings.app, skills.map(toCatalogEntry))
-  const files = Layout.generatedPaths((yield* sources).app).map((path) => [join(Layout.appFolder, path), contents.hold(texts[path]!)] as const)
-  return [files.filter(([path]) => path !== Layout.catalogPath), files.filter(([path]) => path === Layout.catalogPath)].map(
-    (entries) => ({ owner: "the generated app", from: "", at: "", tree: Tree.of(entries) })
+  const files = Layout.generatedPaths((yield* sources).app).map(
+    (path) => [join(Layout.appFolder, path), contents.hold(texts[path]!)] as const
   )
+  return [
+    files.filter(([path]) => path !== Layout.catalogPath),
+    files.filter(([path]) => path === Layout.catalogPath)
+  ].map((entries) => ({ owner: "the generated app", from: "", at: "", tree: Tree.of(entries) }))
 })
 
 /** Stages those of the generated files that differ: ColdBox.bx, the catalog, the web root and the status handler. */

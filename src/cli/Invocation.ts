@@ -1,0 +1,105 @@
+/** What all commands share: the config that the flags point to, and how a report reaches the user. */
+import * as Data from "effect/Data"
+import * as Effect from "effect/Effect"
+import type * as FileSystem from "effect/FileSystem"
+import * as Path from "effect/Path"
+import * as Platform from "../disk/Platform.ts"
+import { type LoadedConfig, loadConfig } from "../node/config/loadConfig.ts"
+import { origin } from "../pipeline/Config.ts"
+import { type BuildFailed, type BuildReport, type Failure, reportOf } from "../report/BuildReport.ts"
+import { type Diagnostic, diagnosticsOf } from "./render/Diagnostic.ts"
+import { toJson } from "./render/json.ts"
+import * as Screen from "./Screen.ts"
+
+export interface Flags {
+  readonly root: string | undefined
+  readonly config: string | undefined
+  readonly json: boolean
+}
+
+/** The project or a step is at fault, and the user has been told how. */
+export class Unsuccessful extends Data.TaggedError("Unsuccessful") {}
+
+type Services = FileSystem.FileSystem | Path.Path
+
+export interface Invocation {
+  readonly screen: Screen.Screen
+  readonly load: Effect.Effect<LoadedConfig, BuildFailed>
+  /** Loads the config for `run`, and gives a report whether either of them fails or not. */
+  readonly report: <R>(
+    run: (config: LoadedConfig) => Effect.Effect<BuildReport, Failure, R>
+  ) => Effect.Effect<BuildReport, never, R>
+  /** With `pathOf`, which gives a file's path from the current folder. */
+  readonly diagnose: (
+    report: BuildReport
+  ) => Effect.Effect<
+    { readonly diagnostics: Array<Diagnostic>; readonly pathOf: (file: string) => string },
+    never,
+    Services
+  >
+  /** Prints the report as JSON, or else its problems and then `lines`. Up to `mostAlike` warnings of a tag are shown. */
+  readonly show: (
+    report: BuildReport,
+    lines: () => ReadonlyArray<string>,
+    mostAlike?: number
+  ) => Effect.Effect<void, never, Services>
+  /** Shows the report, with `lines` only if it is ok, and gives its verdict. */
+  readonly conclude: (
+    report: BuildReport,
+    lines: () => ReadonlyArray<string>
+  ) => Effect.Effect<void, Unsuccessful, Services>
+}
+
+export const verdict = ({ ok }: BuildReport): Effect.Effect<void, Unsuccessful> =>
+  ok ? Effect.void : Effect.fail(new Unsuccessful())
+
+/** `isData` says that a program will read standard output, even without `--json`. */
+export const make = Effect.fnUntraced(function* (
+  flags: Flags,
+  isData = false
+): Effect.fn.Return<Invocation, never, Path.Path> {
+  const path = yield* Path.Path
+  const screen = yield* Screen.open(flags.json || isData)
+  let loaded: LoadedConfig = {}
+  const load = Effect.suspend(() => {
+    loaded = {}
+    return Effect.map(loadConfig(flags.root, { file: flags.config }), (config) => (loaded = config))
+  })
+
+  const inspect = Effect.fnUntraced(function* (report: BuildReport) {
+    const root = typeof loaded.root === "string" ? loaded.root : (flags.root ?? path.dirname(flags.config ?? "."))
+    // A root that cannot be resolved is the very error to show.
+    const platform = yield* Effect.orDie(Effect.catch(Platform.make(root), () => Platform.make("/")))
+    const diagnostics = diagnosticsOf(report, (thrown) => {
+      const place = loaded[origin]?.locate(thrown)
+      return place?.file === undefined ? undefined : { ...place, file: platform.label(place.file) }
+    })
+    const pathOf = (file: string) => path.relative(".", platform.resolve(file)).replaceAll(path.sep, "/")
+    return { platform, diagnostics, pathOf }
+  })
+
+  const show: Invocation["show"] = Effect.fnUntraced(function* (report, lines, mostAlike = 5) {
+    if (flags.json) return screen.result.print(toJson(report))
+    if (report.errors.length + report.warnings.length > 0) {
+      const { renderProblems } = yield* Effect.promise(() => import("./render/problems.ts"))
+      const { diagnostics, platform } = yield* inspect(report)
+      screen.problems.print(
+        yield* renderProblems(platform, diagnostics, {
+          paint: screen.problems.paint,
+          columns: screen.columns(),
+          mostAlike
+        })
+      )
+    }
+    const text = lines().join("\n")
+    if (text !== "") screen.result.print(text)
+  })
+  return {
+    screen,
+    load,
+    report: (run) => Effect.catch(Effect.flatMap(load, run), (failure) => Effect.succeed(reportOf(failure))),
+    diagnose: inspect,
+    show,
+    conclude: (report, lines) => Effect.andThen(show(report, report.ok ? lines : () => []), verdict(report))
+  }
+})

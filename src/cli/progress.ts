@@ -1,0 +1,68 @@
+/** Shows a run while it goes on: commands' output, slow steps as they end, and on a terminal a live line. */
+import { stripVTControlCharacters } from "node:util"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { BuildEvent } from "../report/BuildEvent.ts"
+import { duration, fit, harmless } from "./render/text.ts"
+import type { Screen } from "./Screen.ts"
+
+/** Anything quicker is over before anyone could read about it. */
+const slowMs = 500
+const frameMs = 100
+const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+
+export interface Progress {
+  readonly onEvent: (event: BuildEvent) => void
+  /** Ends the display of one run, and gives the time that its steps took. */
+  readonly finish: () => number
+}
+
+export const make = Effect.fnUntraced(function* ({
+  columns,
+  log,
+  problems,
+  status
+}: Screen): Effect.fn.Return<Progress, never, Scope.Scope> {
+  const running = new Set<string>()
+  let run: { readonly since: number; readonly planned: number; ended: number } | undefined
+
+  const draw = () => {
+    const ms = Date.now() - (run?.since ?? Infinity)
+    if (run === undefined || ms < slowMs) return
+    const frame = spinner[Math.floor(ms / frameMs) % spinner.length]
+    const line = `${frame} ${duration(ms)}  ${run.ended}/${run.planned}  ${harmless([...running].join(", "))}`
+    status?.(log.paint("cyan", fit(line, (columns() ?? 80) - 1)))
+  }
+  const finish = () => {
+    const ms = run === undefined ? 0 : Date.now() - run.since
+    run = undefined
+    running.clear()
+    status?.(undefined)
+    return ms
+  }
+  yield* Effect.addFinalizer(() => Effect.sync(finish))
+  if (status !== undefined) yield* Effect.forkScoped(Effect.forever(Effect.delay(Effect.sync(draw), frameMs)))
+
+  const labelled = (step: string, text: string) => log.print(`${log.paint("dim", `[${harmless(step)}]`)} ${text}`)
+  const onEvent = (event: BuildEvent): void => {
+    switch (event._tag) {
+      case "Waiting":
+        return problems.print("Waiting for another build of this project to finish.")
+      case "Planned":
+        run = { since: Date.now(), planned: event.steps.length, ended: 0 }
+        return
+      case "Started":
+        return void running.add(event.step)
+      case "Output":
+        // A command may well print a skill's text, so it gets no say over the terminal either.
+        return labelled(event.step, stripVTControlCharacters(event.line).split("\t").map(harmless).join("\t"))
+      case "Ended": {
+        const { ms, name } = event.step
+        running.delete(name)
+        if (run !== undefined) run.ended++
+        if (ms >= slowMs) labelled(name, log.paint("dim", `${event.step.status} in ${duration(ms)}`))
+      }
+    }
+  }
+  return { onEvent, finish }
+})

@@ -1,0 +1,49 @@
+/** The last lines of a command, for people. */
+import type { BuildReport, StepReport } from "../../report/BuildReport.ts"
+import { counted } from "../../report/wording.ts"
+import { duration, harmless, padded, type Paint, widthOf } from "./text.ts"
+
+const colours = { ran: "green", restored: "cyan", fresh: "dim", failed: "red", blocked: "yellow" } as const
+
+/** Each step with its status and its reason. */
+export const explanation = (steps: ReadonlyArray<StepReport>, paint: Paint): Array<string> => {
+  const width = Math.max(0, ...steps.map(({ name }) => widthOf(name)))
+  return steps.map(
+    ({ name, reason, status }) =>
+      `${paint(colours[status], status.padEnd(8))} ${padded(harmless(name), width)}  ${harmless(reason)}`
+  )
+}
+
+const problems = ({ errors, warnings }: BuildReport): Array<string> => [
+  ...(errors.length > 0 ? [counted(errors.length, "error")] : []),
+  ...(warnings.length > 0 ? [counted(warnings.length, "warning")] : [])
+]
+
+const line = (report: BuildReport, headline: string, facts: ReadonlyArray<string>, paint: Paint): string => {
+  const all = [...facts, ...problems(report)]
+  return `${paint(report.ok ? "green" : "red", headline)}${all.length > 0 ? `: ${all.join(", ")}` : ""}`
+}
+
+export const checkSummary = (report: BuildReport, paint: Paint): string =>
+  line(report, report.ok ? "Check passed" : "Check failed", [], paint)
+
+export const buildSummary = (
+  report: BuildReport,
+  { dryRun, ms }: { readonly dryRun: boolean; readonly ms: number },
+  paint: Paint
+): string => {
+  const { ok, removed, steps, written } = report
+  const worked = steps.filter(({ status }) => status === "ran" || status === "restored").length
+  const facts = [
+    ...(written > 0 ? [`${counted(written, "file")} ${dryRun ? "to write" : "written"}`] : []),
+    ...(removed > 0 ? [`${counted(removed, "file")} ${dryRun ? "to remove" : "removed"}`] : [])
+  ]
+  if (!ok) {
+    const isUntouched =
+      facts.length === 0 && !steps.some(({ name, status }) => name === "publish" && status !== "blocked")
+    return `${line(report, "Build failed", facts, paint)}${isUntouched ? ". The app is as it was." : ""}`
+  }
+  if (worked + facts.length === 0) return line(report, "Up to date", [], paint)
+  const ran = `${worked} of ${counted(steps.length, "step")} ${dryRun ? "to run" : "done"}`
+  return line(report, dryRun ? "Dry run" : `Built in ${duration(ms)}`, [...facts, ran], paint)
+}

@@ -1,0 +1,21 @@
+/** A disk in memory, for tests of builds and steps. It has no process spawner, so `command` steps cannot run on it. */
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Layer from "effect/Layer"
+import * as Path from "effect/Path"
+import { Volume } from "memfs"
+import * as MemoryFileSystem from "./MemoryFileSystem.ts"
+
+/** Starts with these files, by absolute path. Each build of the layer is a new disk. */
+export const layerWith = (
+  files: Readonly<Record<string, string | Uint8Array>>
+): Layer.Layer<FileSystem.FileSystem | Path.Path> => {
+  const make = Effect.sync(() => {
+    const contents = Object.entries(files).map(([path, content]) => [path, Buffer.from(content)] as const)
+    return MemoryFileSystem.make(Volume.fromJSON({ "/tmp": null, ...Object.fromEntries(contents) }, "/"))
+  })
+  return Layer.merge(Layer.effect(FileSystem.FileSystem, make), Path.layer)
+}
+
+/** Starts empty, but for `/tmp`. */
+export const layer: Layer.Layer<FileSystem.FileSystem | Path.Path> = layerWith({})

@@ -1,0 +1,103 @@
+/** The busy operations of `Disk` as direct calls. They are several times faster than the thread pool, and know ctimes. */
+import * as fs from "node:fs"
+import * as Effect from "effect/Effect"
+import { type Describe, type Disk, isFailure, meansAbsent, modeOf, type Sized } from "../disk/Disk.ts"
+import { paced } from "../disk/paced.ts"
+import { join } from "../disk/paths.ts"
+import * as Stamp from "../disk/Stamp.ts"
+import type { IoFailed } from "../report/Errors.ts"
+import { errnoOf } from "./errno.ts"
+
+const { O_NONBLOCK = 0, O_RDONLY, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG } = fs.constants
+
+const kinds: Readonly<Record<number, Stamp.Stamp["kind"]>> = {
+  [S_IFREG]: "file",
+  [S_IFDIR]: "folder",
+  [S_IFLNK]: "link"
+}
+
+const orAbsent = { throwIfNoEntry: false }
+
+/** `now` must be from before the call, since a stamp settles only if its tick was over by then. */
+const lstat = (path: string, now: number): Stamp.Stamp | undefined => {
+  const stats = fs.lstatSync(path, orAbsent)
+  if (stats === undefined) return undefined
+  const { ctimeMs, ino, mode, mtimeMs, nlink, size } = stats
+  const kind = kinds[mode & S_IFMT] ?? "special"
+  return { kind, size, mode, ino, nlink, mtimeMs, ctimeMs, settled: Stamp.hasSettled(ctimeMs, now) }
+}
+
+const readFile = ({ path, size }: Sized): Buffer => {
+  // Without O_NONBLOCK, a file that has just become a FIFO would hold the whole process up.
+  const descriptor = fs.openSync(path, O_RDONLY | O_NONBLOCK)
+  try {
+    // One spare byte shows, in a single read, whether the size that the walk saw is still the whole file.
+    const buffer = Buffer.allocUnsafe(size + 1)
+    const length = fs.readSync(descriptor, buffer, 0, size + 1, 0)
+    return length === size ? buffer.subarray(0, size) : fs.readFileSync(descriptor)
+  } finally {
+    fs.closeSync(descriptor)
+  }
+}
+
+/** False for a folder that holds anything, which may take too long for a direct call. */
+const removeAtOnce = (path: string): boolean => {
+  try {
+    const stats = fs.lstatSync(path, orAbsent)
+    if (stats !== undefined) (stats.isDirectory() ? fs.rmdirSync : fs.unlinkSync)(path)
+    return true
+  } catch {
+    return false
+  }
+}
+
+export const make = (derived: Disk, describe: Describe): Disk => {
+  const attempt = <A>(path: string, operation: string, call: () => A): A | IoFailed => {
+    try {
+      return call()
+    } catch (thrown) {
+      return describe(path, operation, errnoOf(thrown))
+    }
+  }
+  const once = <A>(path: string, operation: string, call: () => A): Effect.Effect<A, IoFailed> =>
+    Effect.try({ try: call, catch: (thrown) => describe(path, operation, errnoOf(thrown)) })
+  const untilFailure = <A>(items: ReadonlyArray<A>, call: (item: A) => unknown): Effect.Effect<void, IoFailed> =>
+    Effect.suspend(() => {
+      let outcome: unknown
+      const calls = paced(items, (item) => void (isFailure(outcome) || (outcome = call(item))))
+      return Effect.flatMap(calls, () => (isFailure(outcome) ? Effect.fail(outcome) : Effect.void))
+    })
+
+  return {
+    ...derived,
+    stat: (paths) =>
+      paced(paths, (path) => {
+        const stamp = attempt(path, "inspect", () => lstat(path, Date.now()))
+        return isFailure(stamp) && meansAbsent(stamp.code) ? undefined : stamp
+      }),
+    unproven: (folder, paths, rows) =>
+      paced(paths, (path, index) => {
+        try {
+          const stats = fs.lstatSync(join(folder, path), orAbsent)
+          return stats !== undefined && Stamp.rowProves(rows, index, stats)
+        } catch {
+          return false
+        }
+      }).pipe(Effect.map((proven) => paths.filter((_, index) => !proven[index]))),
+    list: (folder) => once(folder, "list", () => fs.readdirSync(folder)),
+    realPath: (path) => once(path, "resolve", () => fs.realpathSync.native(path)),
+    read: (files, use) =>
+      paced(files, (file) => {
+        const content = attempt(file.path, "read", () => readFile(file))
+        return isFailure(content) ? content : use(content, file)
+      }),
+    makeFolders: (paths) =>
+      untilFailure(paths, (path) => attempt(path, "create", () => fs.mkdirSync(path, { recursive: true }))),
+    create: (files) =>
+      untilFailure(files, ({ content, executable, path }) =>
+        attempt(path, "write", () => fs.writeFileSync(path, content, { flag: "wx", mode: modeOf(executable) }))
+      ),
+    rename: (from, to) => once(to, "replace", () => fs.renameSync(from, to)),
+    remove: (path) => Effect.suspend(() => (removeAtOnce(path) ? Effect.void : derived.remove(path)))
+  }
+}

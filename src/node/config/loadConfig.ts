@@ -1,0 +1,69 @@
+/** Finds a project's config file, and settles which folder is the root. */
+import * as fs from "node:fs"
+import * as path from "node:path"
+import type { NodeServices } from "@effect/platform-node/NodeServices"
+import * as Effect from "effect/Effect"
+import { Watcher } from "../../disk/Watcher.ts"
+import type { Step } from "../../graph/Step.ts"
+import { type AnyConfig, type Config, configFileNames } from "../../pipeline/Config.ts"
+import { type BuildFailed, refuse } from "../../report/BuildReport.ts"
+import { InvalidConfig } from "../../report/Errors.ts"
+import type { Problem } from "./compile.ts"
+
+/** What the steps of a file give and how they fail is not known until it runs. They may use Node's services. */
+export type LoadedConfig = Config<Step<unknown, unknown, NodeServices>, never, unknown>
+
+export interface LoadOptions {
+  /** A config file of any name. A `root` that is given beside it wins over the file's own. */
+  readonly file?: string | undefined
+}
+
+/** A broken link counts, so that it gives an error and not a build with the defaults. */
+const isPresent = (file: string): boolean => {
+  try {
+    return fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined
+  } catch {
+    return false
+  }
+}
+
+const findAndLoad = Effect.fnUntraced(function* (
+  folder: string,
+  named: string | undefined
+): Effect.fn.Return<AnyConfig, ReadonlyArray<Problem>> {
+  const watcher = yield* Watcher
+  const places = named === undefined ? configFileNames.map((name) => path.join(folder, name)) : [named]
+  places.forEach((place) => watcher.path(place))
+  const [file = named, rival] = places.filter(isPresent)
+  if (file === undefined) return { root: folder }
+  if (rival !== undefined)
+    return yield* Effect.fail([{ file: rival, reason: `${path.basename(file)} is a config too. Keep only one.` }])
+
+  const real = yield* Effect.try({
+    try: () => fs.realpathSync.native(file),
+    catch: () => [{ file, reason: "There is no such config file. Check its path." }]
+  })
+  const { load } = yield* Effect.promise(() => import("./load.ts"))
+  const { root = ".", ...config } = yield* load(real)
+  return { ...config, root: typeof root === "string" ? path.resolve(path.dirname(file), root) : root }
+})
+
+/** Loads the config in the folder `root`, as the command line does. A project without one gets the defaults. */
+export const loadConfig = Effect.fnUntraced(function* (
+  root?: string,
+  options: LoadOptions = {}
+): Effect.fn.Return<LoadedConfig, BuildFailed> {
+  const named = options.file === undefined ? undefined : path.resolve(options.file)
+  const folder = path.resolve(root ?? (named === undefined ? "." : path.dirname(named)))
+  const label = (file: string) => {
+    const from = fs.existsSync(folder) && !file.startsWith(folder + path.sep) ? fs.realpathSync.native(folder) : folder
+    return path.relative(from, file).replaceAll(path.sep, "/")
+  }
+  const config = yield* Effect.catch(findAndLoad(folder, named), (problems) =>
+    Effect.as(
+      refuse(problems.map((problem) => new InvalidConfig({ ...problem, file: problem.file && label(problem.file) }))),
+      {}
+    )
+  )
+  return (root !== undefined && named !== undefined ? { ...config, root: folder } : config) as LoadedConfig
+})
