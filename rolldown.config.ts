@@ -1,6 +1,7 @@
 /** Bundles the command line into `dist/bin`. The library in `dist/lib` is compiled by tsc, and is not bundled. */
+import { isAscii } from "node:buffer"
 import * as fs from "node:fs"
-import { defineConfig, type Plugin } from "rolldown"
+import { defineConfig, type Plugin, type RenderedChunk } from "rolldown"
 
 /** Tells the launcher the name of the main chunk, which is known only once that chunk is written. */
 const naming: Plugin = {
@@ -11,16 +12,34 @@ const naming: Plugin = {
   }
 }
 
+/** The launcher reads chunks as Latin-1, which is five times faster than UTF-8. */
+const onlyAscii: Plugin = {
+  name: "only-ascii",
+  generateBundle(_options, bundle) {
+    for (const chunk of Object.values(bundle)) {
+      if (chunk.type === "chunk" && !isAscii(Buffer.from(chunk.code))) this.error(`${chunk.fileName} is not ASCII`)
+    }
+  }
+}
+
+/** Each chunk is one function, for the launcher to call. */
+const wrapper = (text: string) => (chunk: RenderedChunk) => (chunk.name === "importModule" ? "" : text)
+
 export default defineConfig([
   {
     input: { main: "src/cli/main.ts", importModule: "src/node/importModule.ts" },
     platform: "node",
+    plugins: [onlyAscii],
     transform: { target: "node20.19" },
     output: {
       dir: "dist",
       cleanDir: true,
       format: "cjs",
       minify: true,
+      charset: "ascii",
+      comments: false,
+      postBanner: wrapper("(function (exports, require, module, __dirname) {"),
+      postFooter: wrapper("})"),
       entryFileNames: ({ name }) => (name === "main" ? "bin/chunks/main-[hash].cjs" : "bin/[name].cjs"),
       chunkFileNames: "bin/chunks/[hash].cjs"
     }

@@ -1,7 +1,7 @@
 /** What all commands share: the config that the flags point to, and how a report reaches the user. */
+import type { NodeServices } from "@effect/platform-node/NodeServices"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
-import type * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import * as Platform from "../disk/Platform.ts"
 import { type LoadedConfig, loadConfig } from "../node/config/loadConfig.ts"
@@ -12,15 +12,17 @@ import { toJson } from "./render/json.ts"
 import * as Screen from "./Screen.ts"
 
 export interface Flags {
-  readonly root: string | undefined
-  readonly config: string | undefined
-  readonly json: boolean
+  readonly root?: string | undefined
+  readonly config?: string | undefined
+  readonly json?: boolean
 }
 
-/** The project or a step is at fault, and the user has been told how. */
-export class Unsuccessful extends Data.TaggedError("Unsuccessful") {}
+/** The user has been told what is wrong. */
+export class Unsuccessful extends Data.TaggedError("Unsuccessful")<{ readonly fault: "project" | "usage" }> {}
 
-type Services = FileSystem.FileSystem | Path.Path
+export type Services = NodeServices
+
+export type Handler<Options = Flags> = (options: Options) => Effect.Effect<void, Unsuccessful, Services>
 
 export interface Invocation {
   readonly screen: Screen.Screen
@@ -51,7 +53,7 @@ export interface Invocation {
 }
 
 export const verdict = ({ ok }: BuildReport): Effect.Effect<void, Unsuccessful> =>
-  ok ? Effect.void : Effect.fail(new Unsuccessful())
+  ok ? Effect.void : Effect.fail(new Unsuccessful({ fault: "project" }))
 
 /** `isData` says that a program will read standard output, even without `--json`. */
 export const make = Effect.fnUntraced(function* (

@@ -26,8 +26,8 @@ const load = (specifier: string): unknown => {
   if (known !== undefined) return known.module.exports
 
   const cachedData = readCached(cacheFolder, cacheName(file))
-  const source = `(function (exports, require, module, __dirname) {${fs.readFileSync(file, "utf8")}\n})`
-  const script = new Script(source, { filename: file, cachedData })
+  // The bundler has made each chunk one function in plain ASCII, which needs neither wrapping nor decoding.
+  const script = new Script(fs.readFileSync(file, "latin1"), { filename: file, cachedData })
   missed ||= cachedData === undefined || script.cachedDataRejected === true
   const module = { exports: {} }
   loaded.set(file, { script, module })

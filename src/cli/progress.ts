@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { BuildEvent } from "../report/BuildEvent.ts"
-import { duration, fit, harmless } from "./render/text.ts"
+import { duration, harmless } from "./render/text.ts"
 import type { Screen } from "./Screen.ts"
 
 /** Anything quicker is over before anyone could read about it. */
@@ -26,13 +26,14 @@ export const make = Effect.fnUntraced(function* ({
   const running = new Set<string>()
   let run: { readonly since: number; readonly planned: number; ended: number } | undefined
 
-  const draw = () => {
+  const draw = Effect.gen(function* () {
+    const { fit } = yield* Effect.promise(() => import("./render/width.ts"))
     const ms = Date.now() - (run?.since ?? Infinity)
     if (run === undefined || ms < slowMs) return
     const frame = spinner[Math.floor(ms / frameMs) % spinner.length]
     const line = `${frame} ${duration(ms)}  ${run.ended}/${run.planned}  ${harmless([...running].join(", "))}`
     status?.(log.paint("cyan", fit(line, (columns() ?? 80) - 1)))
-  }
+  })
   const finish = () => {
     const ms = run === undefined ? 0 : Date.now() - run.since
     run = undefined
@@ -41,7 +42,7 @@ export const make = Effect.fnUntraced(function* ({
     return ms
   }
   yield* Effect.addFinalizer(() => Effect.sync(finish))
-  if (status !== undefined) yield* Effect.forkScoped(Effect.forever(Effect.delay(Effect.sync(draw), frameMs)))
+  if (status !== undefined) yield* Effect.forkScoped(Effect.forever(Effect.delay(draw, frameMs)))
 
   const labelled = (step: string, text: string) => log.print(`${log.paint("dim", `[${harmless(step)}]`)} ${text}`)
   const onEvent = (event: BuildEvent): void => {

@@ -2,35 +2,55 @@ import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
 import type { NodeServices } from "@effect/platform-node/NodeServices"
 import * as NodeStdio from "@effect/platform-node/NodeStdio"
-import * as NodeTerminal from "@effect/platform-node/NodeTerminal"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Layer from "effect/Layer"
-import type * as Path from "effect/Path"
 import * as Spawner from "effect/process/ChildProcessSpawner"
 import type * as Scope from "effect/Scope"
+import * as Terminal from "effect/Terminal"
 import { Tuning } from "../disk/Platform.ts"
 import * as NodeDisk from "./NodeDisk.ts"
 import * as NodeLock from "./NodeLock.ts"
 
-/** Node's own spawner, loaded when the first process starts. Most rebuilds start none. */
-const spawner = Effect.gen(function* () {
-  const services = yield* Effect.context<FileSystem.FileSystem | Path.Path | Scope.Scope>()
-  const real = yield* Effect.promise(() => import("@effect/platform-node/NodeChildProcessSpawner")).pipe(
-    Effect.flatMap((module) => Layer.build(module.layer)),
-    Effect.map(Context.get(Spawner.ChildProcessSpawner)),
-    Effect.provideContext(services),
-    Effect.uninterruptible,
-    Effect.cached
+/** A service that is loaded on its first use. Most rebuilds start no process and ask no question. */
+const deferred = <I, S, R>(key: Context.Key<I, S>, load: () => Promise<{ readonly layer: Layer.Layer<I, never, R> }>) =>
+  Effect.contextWith((services: Context.Context<R | Scope.Scope>) =>
+    Effect.promise(load).pipe(
+      Effect.flatMap((module) => Layer.build(module.layer)),
+      Effect.map(Context.get(key)),
+      Effect.provideContext(services),
+      Effect.uninterruptible,
+      Effect.cached
+    )
   )
-  return Spawner.make((command) => Effect.flatMap(real, (loaded) => loaded.spawn(command)))
-})
+
+const spawner = Effect.map(
+  deferred(Spawner.ChildProcessSpawner, () => import("@effect/platform-node/NodeChildProcessSpawner")),
+  (real) => Spawner.make((command) => Effect.flatMap(real, (loaded) => loaded.spawn(command)))
+)
+
+const terminal = Effect.map(
+  deferred(Terminal.Terminal, () => import("@effect/platform-node/NodeTerminal")),
+  (real) =>
+    Terminal.make({
+      columns: Effect.flatMap(real, ({ columns }) => columns),
+      rows: Effect.flatMap(real, ({ rows }) => rows),
+      size: Effect.flatMap(real, ({ size }) => size),
+      readInput: Effect.flatMap(real, ({ readInput }) => readInput),
+      readLine: Effect.flatMap(real, ({ readLine }) => readLine),
+      display: (text) => Effect.flatMap(real, ({ display }) => display(text))
+    })
+)
 
 const tuning = FileSystem.FileSystem.useSync((fileSystem) => ({ fileSystem, disk: NodeDisk.make, lock: NodeLock.make }))
 
 /** All of `NodeServices`, with direct disk calls for builds and a lock that holds across processes. */
-export const layer: Layer.Layer<NodeServices> = Layer.provideMerge(
-  Layer.merge(Layer.effect(Tuning, tuning), Layer.effect(Spawner.ChildProcessSpawner, spawner)),
-  Layer.mergeAll(NodeFileSystem.layer, NodePath.layer, NodeStdio.layer, NodeTerminal.layer)
-)
+export const layer: Layer.Layer<NodeServices> = Layer.effectContext(
+  Effect.gen(function* () {
+    return Context.make(Tuning, yield* tuning).pipe(
+      Context.add(Spawner.ChildProcessSpawner, yield* spawner),
+      Context.add(Terminal.Terminal, yield* terminal)
+    )
+  })
+).pipe(Layer.provideMerge(NodeFileSystem.layer), Layer.provideMerge(NodePath.layer), Layer.provideMerge(NodeStdio.layer))

@@ -20,7 +20,6 @@ import { InvalidConfig } from "../report/Errors.ts"
 import type { WarningTag } from "../report/Warning.ts"
 import { decodeText } from "../skills/text.ts"
 import { type AnyConfig, origin } from "./Config.ts"
-import { refuseIssues, validate } from "./validate.ts"
 
 export type Environment = Readonly<Record<string, string | undefined>>
 
@@ -93,7 +92,9 @@ export const resolve = Effect.fnUntraced(function* (
   const { label, root } = platform
   const loaded = config[origin]
   const file = loaded && label(loaded.file)
-  const definitions = yield* validate(config, file)
+  // Building the Schemas costs more than a small rebuild's checks, so a project without settings does without.
+  const isBare = Object.entries(config).every(([key, value]) => key === "root" && Predicate.isString(value))
+  const definitions = isBare ? [] : yield* (yield* Effect.promise(() => import("./validate.ts"))).validate(config, file)
   if ((yield* platform.stat(root))?.kind !== "folder") {
     return yield* new InvalidConfig({
       file,
@@ -119,9 +120,8 @@ export const resolve = Effect.fnUntraced(function* (
   yield* OutDir.checkPlace(platform, outDir, realSources)
   const ownCacheDir = config.cache?.dir === undefined ? undefined : yield* locate(config.cache.dir)
   if (ownCacheDir !== undefined && [outDir, ...realSources].some((folder) => overlap(folder, ownCacheDir))) {
-    yield* refuseIssues(file, [
-      { key: "cache.dir", reason: "This overlaps the outDir or a source. Give the cache a folder of its own." }
-    ])
+    const reason = "This overlaps the outDir or a source. Give the cache a folder of its own."
+    return yield* new InvalidConfig({ file, key: "cache.dir", reason })
   }
 
   return {

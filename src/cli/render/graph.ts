@@ -2,7 +2,8 @@
 import * as Graph from "effect/Graph"
 import * as Plan from "../../graph/Plan.ts"
 import type { GraphEntry } from "../../report/BuildReport.ts"
-import { harmless, padded, type Paint, widthOf } from "./text.ts"
+import { harmless, type Paint } from "./text.ts"
+import { padded, widthOf } from "./width.ts"
 
 const labelOf = ({ manual, name }: GraphEntry) => `${harmless(name)}${manual ? " (manual)" : ""}`
 

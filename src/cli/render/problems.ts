@@ -5,7 +5,8 @@ import { formatLocation } from "../../report/Location.ts"
 import { counted } from "../../report/wording.ts"
 import { decodeText, linesOf } from "../../skills/text.ts"
 import type { Diagnostic } from "./Diagnostic.ts"
-import { fit, harmless, type Paint, widthOf } from "./text.ts"
+import { harmless, type Paint } from "./text.ts"
+import { fit, widthOf } from "./width.ts"
 
 export interface Style {
   readonly paint: Paint

@@ -1,18 +1,7 @@
 /** The last lines of a command, for people. */
-import type { BuildReport, StepReport } from "../../report/BuildReport.ts"
+import type { BuildReport } from "../../report/BuildReport.ts"
 import { counted } from "../../report/wording.ts"
-import { duration, harmless, padded, type Paint, widthOf } from "./text.ts"
-
-const colours = { ran: "green", restored: "cyan", fresh: "dim", failed: "red", blocked: "yellow" } as const
-
-/** Each step with its status and its reason. */
-export const explanation = (steps: ReadonlyArray<StepReport>, paint: Paint): Array<string> => {
-  const width = Math.max(0, ...steps.map(({ name }) => widthOf(name)))
-  return steps.map(
-    ({ name, reason, status }) =>
-      `${paint(colours[status], status.padEnd(8))} ${padded(harmless(name), width)}  ${harmless(reason)}`
-  )
-}
+import { duration, type Paint } from "./text.ts"
 
 const problems = ({ errors, warnings }: BuildReport): Array<string> => [
   ...(errors.length > 0 ? [counted(errors.length, "error")] : []),

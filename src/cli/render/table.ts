@@ -2,7 +2,8 @@
 import * as ByteSize from "effect/ByteSize"
 import type { ListedSkill } from "../../pipeline/list.ts"
 import { counted } from "../../report/wording.ts"
-import { fit, oneLine, padded, type Paint, widthOf } from "./text.ts"
+import { oneLine, type Paint } from "./text.ts"
+import { fit, padded, widthOf } from "./width.ts"
 
 const gap = "  "
 

@@ -1,5 +1,4 @@
 /** Text as a terminal takes it. */
-import { displayWidth } from "effect/cli/CliOutput"
 
 /** Control characters, and those that reorder what is around them. */
 const unsafe = /[\p{Cc}\u2028\u2029\u202A-\u202E\u2066-\u2069]/gu
@@ -20,25 +19,5 @@ export const painter =
   (colours: boolean): Paint =>
   (style, text) =>
     colours ? `\x1b[${codes[style]}m${text}\x1b[0m` : text
-
-const isPlain = (text: string) => /^[ -~]*$/.test(text)
-
-export const widthOf = (text: string): number => (isPlain(text) ? text.length : displayWidth(text))
-
-let graphemes: Intl.Segmenter | undefined
-
-/** Cuts text to a number of columns, and never within a character. */
-export const fit = (text: string, columns: number): string => {
-  if (isPlain(text.slice(0, columns + 1)))
-    return text.length <= columns ? text : `${text.slice(0, Math.max(0, columns - 1))}…`
-  let [kept, width] = ["", 0]
-  for (const { index, segment } of (graphemes ??= new Intl.Segmenter()).segment(text)) {
-    if (width < columns) kept = text.slice(0, index)
-    if ((width += widthOf(segment)) > columns) return `${kept}…`
-  }
-  return text
-}
-
-export const padded = (text: string, columns: number): string => text + " ".repeat(Math.max(0, columns - widthOf(text)))
 
 export const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`)

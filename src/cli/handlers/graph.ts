@@ -1,0 +1,15 @@
+import * as Effect from "effect/Effect"
+import * as Graph from "../../pipeline/graph.ts"
+import { makeReport } from "../../report/BuildReport.ts"
+import * as Invocation from "../Invocation.ts"
+import { draw } from "../render/graph.ts"
+
+export interface Options extends Invocation.Flags {
+  readonly format: "text" | "mermaid" | "dot"
+}
+
+export const graph: Invocation.Handler<Options> = Effect.fnUntraced(function* ({ format, ...flags }) {
+  const invocation = yield* Invocation.make(flags, true)
+  const report = yield* invocation.report((config) => Effect.map(Graph.graph(config), (steps) => makeReport({ graph: steps })))
+  yield* invocation.conclude(report, () => [draw(report.graph ?? [], format, invocation.screen.result.paint)])
+})

@@ -1,0 +1,21 @@
+import * as Effect from "effect/Effect"
+import * as List from "../../pipeline/list.ts"
+import { estimateTokens, toPrompt } from "../../skills/prompt.ts"
+import { toCatalogEntry } from "../../skills/Skill.ts"
+import * as Invocation from "../Invocation.ts"
+import { toTable } from "../render/table.ts"
+
+export interface Options extends Invocation.Flags {
+  readonly format: "text" | "prompt"
+}
+
+export const list: Invocation.Handler<Options> = Effect.fnUntraced(function* ({ format, ...flags }) {
+  const invocation = yield* Invocation.make(flags, true)
+  const { columns, result } = invocation.screen
+  let skills: ReadonlyArray<List.ListedSkill> = []
+  const report = yield* invocation.report((config) =>
+    Effect.map(List.list(config), (listing) => ({ ...listing.report, skills: (skills = listing.skills).map(toCatalogEntry) }))
+  )
+  const prompt = flags.json ? "" : yield* toPrompt(skills)
+  yield* invocation.conclude(report, () => [format === "prompt" ? prompt : toTable(skills, estimateTokens(prompt), columns(), result.paint)])
+})
