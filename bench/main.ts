@@ -1,0 +1,23 @@
+/** `npm run bench -- [part…] [--collection <folder of skills>]` */
+import * as os from "node:os"
+import { parseArgs } from "node:util"
+import * as budgets from "./budgets.ts"
+import { collection, huge, large, small } from "./rivals.ts"
+
+const { positionals, values } = parseArgs({ allowPositionals: true, options: { collection: { type: "string" } } })
+const folder = values.collection
+
+const parts: Readonly<Record<string, () => void | Promise<void>>> = {
+  large,
+  small,
+  ...budgets,
+  huge,
+  ...(folder !== undefined && { collection: () => collection(folder) })
+}
+
+console.log(`## Node ${process.versions.node}, ${os.type()}, ${os.availableParallelism()} cores`)
+for (const name of positionals.length > 0 ? positionals : Object.keys(parts)) {
+  const part = parts[name]
+  if (part === undefined) throw new Error(`There is no part "${name}". The parts are ${Object.keys(parts).join(", ")}.`)
+  await part()
+}

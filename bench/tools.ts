@@ -1,0 +1,70 @@
+/** Each tool, set up for the same job and started as its npm package starts it. */
+import * as fs from "node:fs"
+import * as path from "node:path"
+import { checkout, create, type Files, link } from "./project.ts"
+
+export interface Tool {
+  readonly name: string
+  readonly root: string
+  readonly command: ReadonlyArray<string>
+  readonly env?: Readonly<Record<string, string>>
+}
+
+const modules = path.join(checkout, "bench/node_modules")
+const node = process.execPath
+
+export const cli: string = path.join(checkout, "dist/bin/bxagents.cjs")
+
+const binOf = (name: string) => fs.realpathSync(path.join(modules, ".bin", name))
+
+const withScript = (files: Files, manifest: object = {}, more: Readonly<Record<string, object>> = {}): string => {
+  const json = {
+    "package.json": { name: "project", packageManager: "npm@11.0.0", scripts: { build: "node plain.cjs" }, ...manifest },
+    "package-lock.json": { name: "project", lockfileVersion: 3, packages: { "": { name: "project" } } },
+    ...more
+  }
+  const root = create({
+    ...files,
+    ...Object.fromEntries(Object.entries(json).map(([file, value]) => [file, JSON.stringify(value)])),
+    "plain.cjs": fs.readFileSync(path.join(checkout, "dist/bench/plain.cjs"))
+  })
+  link(root, "node_modules", modules)
+  return root
+}
+
+export const bxagents = (files: Files): Tool => {
+  const root = create({ ...files, "package.json": '{ "name": "project", "type": "module" }' })
+  link(root, "node_modules/bxagents", checkout)
+  link(root, "node_modules/effect", path.join(checkout, "node_modules/effect"))
+  return { name: "bxagents", root, command: [node, cli, "build"] }
+}
+
+export const turbo = (files: Files): Tool => ({
+  name: "turbo",
+  root: withScript(files, {}, { "turbo.json": { tasks: { build: { inputs: ["skills/**", "plain.cjs"], outputs: [".build/**"] } } } }),
+  command: [node, binOf("turbo"), "run", "build"],
+  env: { TURBO_TELEMETRY_DISABLED: "1", TURBO_NO_UPDATE_NOTIFIER: "1", TURBO_DAEMON: "false", DO_NOT_TRACK: "1" }
+})
+
+export const nx = (files: Files): Tool => {
+  const build = { command: "node plain.cjs", cache: true, inputs: ["{projectRoot}/skills/**", "{projectRoot}/plain.cjs"], outputs: ["{projectRoot}/.build"] }
+  const root = withScript(files, { scripts: {} }, { "nx.json": { neverConnectToCloud: true, analytics: false }, "project.json": { name: "project", targets: { build } } })
+  const env = { NX_DAEMON: "false", NX_NO_CLOUD: "true", NX_TUI: "false", NX_ISOLATE_PLUGINS: "false", NX_CACHE_DIRECTORY: ".nx/cache", NX_WORKSPACE_DATA_DIRECTORY: ".nx/data" }
+  return { name: "nx", root, command: [node, binOf("nx"), "run", "project:build"], env }
+}
+
+/** Started directly, with the variables that `npm run` would set, so that it does not pay for npm. */
+export const wireit = (files: Files): Tool => {
+  const build = { command: "node plain.cjs", files: ["skills/**", "plain.cjs"], output: [".build/**"] }
+  const root = withScript(files, { scripts: { build: "wireit" }, wireit: { build } })
+  const env = { npm_lifecycle_event: "build", npm_package_json: path.join(root, "package.json"), npm_config_user_agent: "npm/11.0.0", WIREIT_LOGGER: "quiet-ci" }
+  return { name: "wireit", root, command: [node, binOf("wireit")], env }
+}
+
+export const plain = (files: Files): Tool => ({ name: "plain", root: withScript(files), command: [node, "plain.cjs"] })
+
+export const rsync = (files: Files): Tool => ({
+  name: "rsync",
+  root: create(files),
+  command: ["rsync", "-a", "--delete", "--mkpath", "skills/", ".build/app/skills/"]
+})
