@@ -12,7 +12,11 @@ import { bxagents, cli, type Tool } from "./tools.ts"
 
 const kinds = ["no-op", "one edit", "cold"] as const
 const compiled = (name: string) => path.join(checkout, "dist/bench", name)
-const withArgs = (tool: Tool, ...args: Array<string>) => ({ ...tool, command: [process.execPath, ...args], onlyReads: true })
+const withArgs = (tool: Tool, ...args: Array<string>) => ({
+  ...tool,
+  command: [process.execPath, ...args],
+  onlyReads: true
+})
 
 const effectConfig = `import { builtin, defineConfig, defineStep } from "bxagents"
 import { Effect, FileSystem } from "effect"
@@ -33,9 +37,17 @@ export default defineConfig({ steps: ["one", "two", "three"].map(step) })
 
 export const config = (): void => {
   const files = { ...skills(20), "notes/a.md": "A note." }
-  const [bare, configured] = race([bxagents(files), bxagents({ ...files, "bxagents.config.ts": effectConfig })], "no-op", 21)
+  const [bare, configured] = race(
+    [bxagents(files), bxagents({ ...files, "bxagents.config.ts": effectConfig })],
+    "no-op",
+    21
+  )
   const added = configured! - bare!
-  printTable("A config with Effect and three cached steps", ["ms", "without", "with", "added", "target"], [["no-op", bare!, configured!, added, goal("40 ms", added <= 40)]])
+  printTable(
+    "A config with Effect and three cached steps",
+    ["ms", "without", "with", "added", "target"],
+    [["no-op", bare!, configured!, added, goal("40 ms", added <= 40)]]
+  )
 }
 
 export const scale = (): void => {
@@ -43,8 +55,19 @@ export const scale = (): void => {
   const rows = kinds.map((kind) => {
     const [few, many] = race(tools, kind, 3)
     cases[kind](tools[1].root)
-    const megabytes = Number(run(withArgs(tools[1], "--require", compiled("peak.cjs"), cli, "build")).stderr.split("\n").at(-1)) / 1024
-    return [kind, few!, `${Math.round(many!)} (${times(many! / few!)})`, megabytes, goal("12x, 300 MB", many! <= 12 * few! && megabytes < 300)]
+    const megabytes =
+      Number(
+        run(withArgs(tools[1], "--require", compiled("peak.cjs"), cli, "build"))
+          .stderr.split("\n")
+          .at(-1)
+      ) / 1024
+    return [
+      kind,
+      few!,
+      `${Math.round(many!)} (${times(many! / few!)})`,
+      megabytes,
+      goal("12x, 300 MB", many! <= 12 * few! && megabytes < 300)
+    ]
   })
   printTable("10,000 skills", ["ms", "1,000", "10,000", "peak MB", "target"], rows)
 }
@@ -53,30 +76,59 @@ export const commands = (): void => {
   const [large, small] = [bxagents(skills(1000)), bxagents(skills(20))]
   const [cold, check, list] = race([large, withArgs(large, cli, "check"), withArgs(large, cli, "list")], "cold", 7)
   const [idle, help] = race([small, withArgs(small, cli, "--help")], "no-op", 21)
-  printTable("Other commands", ["command", "ms", "target"], [
-    ["`check`, 1,000 skills, never built", check!, goal(`a cold build's ${Math.round(cold!)}`, check! <= cold!)],
-    ["`list`, 1,000 skills, never built", list!, goal(`a cold build's ${Math.round(cold!)}`, list! <= cold!)],
-    ["`--help`", help!, goal(`a small no-op's ${Math.round(idle!)}`, help! <= idle!)]
-  ])
+  printTable(
+    "Other commands",
+    ["command", "ms", "target"],
+    [
+      ["`check`, 1,000 skills, never built", check!, goal(`a cold build's ${Math.round(cold!)}`, check! <= cold!)],
+      ["`list`, 1,000 skills, never built", list!, goal(`a cold build's ${Math.round(cold!)}`, list! <= cold!)],
+      ["`--help`", help!, goal(`a small no-op's ${Math.round(idle!)}`, help! <= idle!)]
+    ]
+  )
 }
 
 export const library = (): void => {
   const tool = bxagents(skills(1000))
-  const { layers, longestStall, msPerStep } = JSON.parse(run(withArgs(tool, compiled("library.js"), tool.root)).stdout) as Figures
+  const { layers, longestStall, msPerStep } = JSON.parse(
+    run(withArgs(tool, compiled("library.js"), tool.root)).stdout
+  ) as Figures
   const rows = kinds.map((kind) => {
     const [process] = race([tool], kind, 5)
-    return [kind, process!, layers.tuned[kind], layers.plain[kind], layers.memory[kind], goal("the command line", layers.tuned[kind] <= process!)]
+    return [
+      kind,
+      process!,
+      layers.tuned[kind],
+      layers.plain[kind],
+      layers.memory[kind],
+      goal("the command line", layers.tuned[kind] <= process!)
+    ]
   })
-  printTable("The library, 1,000 skills", ["ms", "command line", "`bxagents/node`", "`NodeServices`", "memory", "target"], rows)
-  printTable("The engine", ["what", "ms", "target"], [
-    ["longest stall of the event loop in those builds", longestStall, goal("50 ms", longestStall <= 50)],
-    ...Object.entries(msPerStep).map(([shape, ms]) => [`a step among 1,000, ${shape}`, ms.toFixed(3), goal("0.2 ms", ms < 0.2)])
-  ])
+  printTable(
+    "The library, 1,000 skills",
+    ["ms", "command line", "`bxagents/node`", "`NodeServices`", "memory", "target"],
+    rows
+  )
+  printTable(
+    "The engine",
+    ["what", "ms", "target"],
+    [
+      ["longest stall of the event loop in those builds", longestStall, goal("50 ms", longestStall <= 50)],
+      ...Object.entries(msPerStep).map(([shape, ms]) => [
+        `a step among 1,000, ${shape}`,
+        ms.toFixed(3),
+        goal("0.2 ms", ms < 0.2)
+      ])
+    ]
+  )
 }
 
 export const watch = async (): Promise<void> => {
   const { root } = bxagents(skills(1000))
-  const child = spawn(process.execPath, [cli, "watch", "--json"], { cwd: root, env: environment, stdio: ["ignore", "pipe", "ignore"] })
+  const child = spawn(process.execPath, [cli, "watch", "--json"], {
+    cwd: root,
+    env: environment,
+    stdio: ["ignore", "pipe", "ignore"]
+  })
   await createInterface(child.stdout)[Symbol.asyncIterator]().next()
   const delays: Array<number> = []
   for (let round = 0; round < 15; round++) {
@@ -88,5 +140,9 @@ export const watch = async (): Promise<void> => {
   }
   child.kill()
   verify(root)
-  printTable("Watch, 1,000 skills", ["what", "ms", "target"], [["from an edit to the output", median(delays), goal("100 ms", median(delays) <= 100)]])
+  printTable(
+    "Watch, 1,000 skills",
+    ["what", "ms", "target"],
+    [["from an edit to the output", median(delays), goal("100 ms", median(delays) <= 100)]]
+  )
 }

@@ -11,7 +11,9 @@ import { median } from "./measure.ts"
 import { filesIn, scratch } from "./project.ts"
 
 export interface Figures {
-  readonly layers: Readonly<Record<"tuned" | "plain" | "memory", Readonly<Record<"cold" | "no-op" | "one edit", number>>>>
+  readonly layers: Readonly<
+    Record<"tuned" | "plain" | "memory", Readonly<Record<"cold" | "no-op" | "one edit", number>>>
+  >
   readonly longestStall: number
   readonly msPerStep: Readonly<Record<"wide" | "chain", number>>
 }
@@ -26,7 +28,13 @@ const timed = <E, R>(effect: Effect.Effect<unknown, E, R>) =>
   })
 
 const medianOf = <E, R>(round: (index: number) => Effect.Effect<number, E, R>) =>
-  Effect.map(Effect.forEach(Array.from({ length: rounds }, (_, index) => index), round), median)
+  Effect.map(
+    Effect.forEach(
+      Array.from({ length: rounds }, (_, index) => index),
+      round
+    ),
+    median
+  )
 
 const builds = Effect.fnUntraced(function* (name: string) {
   const disk = yield* FileSystem.FileSystem
@@ -42,10 +50,17 @@ const builds = Effect.fnUntraced(function* (name: string) {
 const msPerStep = (chained: boolean) => {
   const count = 1000
   const steps = Array.from({ length: count }, (_, index) =>
-    defineStep({ name: `step-${index}`, needs: chained && index > 0 ? { last: `step-${index - 1}` } : {}, run: () => index })
+    defineStep({
+      name: `step-${index}`,
+      needs: chained && index > 0 ? { last: `step-${index - 1}` } : {},
+      run: () => index
+    })
   )
   const empty = fs.mkdtempSync(`${scratch}/empty-`)
-  return Effect.map(medianOf(() => timed(build({ root: empty, steps }))), (ms) => ms / count)
+  return Effect.map(
+    medianOf(() => timed(build({ root: empty, steps }))),
+    (ms) => ms / count
+  )
 }
 
 const delay = monitorEventLoopDelay({ resolution: 1 })
@@ -55,11 +70,15 @@ delay.disable()
 
 const figures: Figures = {
   longestStall: delay.max / 1e6,
-  msPerStep: await Effect.runPromise(Effect.provide(Effect.all({ wide: msPerStep(false), chain: msPerStep(true) }), tuned)),
+  msPerStep: await Effect.runPromise(
+    Effect.provide(Effect.all({ wide: msPerStep(false), chain: msPerStep(true) }), tuned)
+  ),
   layers: {
     tuned: onTuned,
     plain: await Effect.runPromise(Effect.provide(builds("plain"), NodeServices.layer)),
-    memory: await Effect.runPromise(Effect.provide(builds("memory"), Memory.layerWith(filesIn(`${root}/skills`, `${root}/skills`))))
+    memory: await Effect.runPromise(
+      Effect.provide(builds("memory"), Memory.layerWith(filesIn(`${root}/skills`, `${root}/skills`)))
+    )
   }
 }
 console.log(JSON.stringify(figures))

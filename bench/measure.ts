@@ -16,9 +16,19 @@ export const environment: NodeJS.ProcessEnv = {
 
 export const median = (values: ReadonlyArray<number>): number => values.toSorted((a, b) => a - b)[values.length >> 1]!
 
-export const run = ({ command: [program, ...args], env, name, root }: Tool): { ms: number; stdout: string; stderr: string } => {
+export const run = ({
+  command: [program, ...args],
+  env,
+  name,
+  root
+}: Tool): { ms: number; stdout: string; stderr: string } => {
   const start = performance.now()
-  const { error, status, stderr, stdout } = spawnSync(program!, args, { cwd: root, env: { ...environment, ...env }, encoding: "utf8", maxBuffer: 2 ** 28 })
+  const { error, status, stderr, stdout } = spawnSync(program!, args, {
+    cwd: root,
+    env: { ...environment, ...env },
+    encoding: "utf8",
+    maxBuffer: 2 ** 28
+  })
   if (status !== 0) throw new Error(`${name} failed: ${error?.message ?? stdout + stderr}`)
   return { ms: performance.now() - start, stdout, stderr }
 }
@@ -26,17 +36,25 @@ export const run = ({ command: [program, ...args], env, name, root }: Tool): { m
 /** Moves things aside. On ext4, creating files is several times slower for half a minute after many were deleted. */
 const discard = (root: string) => {
   for (const name of [".build", ".turbo", ".nx", ".wireit"]) {
-    if (fs.existsSync(path.join(root, name))) fs.renameSync(path.join(root, name), path.join(fs.mkdtempSync(path.join(scratch, "old-")), name))
+    if (fs.existsSync(path.join(root, name)))
+      fs.renameSync(path.join(root, name), path.join(fs.mkdtempSync(path.join(scratch, "old-")), name))
   }
 }
 
 /** What is done to a project before each timed run. */
-export const cases = { "no-op": () => {}, "one edit": edit, cold: discard } satisfies Record<string, (root: string) => unknown>
+export const cases = { "no-op": () => {}, "one edit": edit, cold: discard } satisfies Record<
+  string,
+  (root: string) => unknown
+>
 
 export type Case = keyof typeof cases
 
 /** The median milliseconds of each tool, after two untimed rounds. The output is checked unless the tool `onlyReads`. */
-export const race = (tools: ReadonlyArray<Tool & { readonly onlyReads?: boolean }>, kind: Case, rounds: number): Array<number> => {
+export const race = (
+  tools: ReadonlyArray<Tool & { readonly onlyReads?: boolean }>,
+  kind: Case,
+  rounds: number
+): Array<number> => {
   const times = tools.map((): Array<number> => [])
   for (let round = -2; round < rounds; round++) {
     tools.forEach((tool, index) => {

@@ -22,8 +22,14 @@ export const skills = (count: number): Files =>
       const name = `skill-${index}`
       const frontmatter = `---\nname: ${name}\ndescription: Handles topic ${index}. Use it when the user asks about that topic.\n---\n`
       return [
-        [`skills/${name}/SKILL.md`, `${frontmatter}See [the guide](references/guide.md).\n\n${prose(name, 20 + (index % 100))}`],
-        ...["guide", "examples", "limits"].map((page) => [`skills/${name}/references/${page}.md`, prose(`${name} ${page}`, 10 + (index % 50))]),
+        [
+          `skills/${name}/SKILL.md`,
+          `${frontmatter}See [the guide](references/guide.md).\n\n${prose(name, 20 + (index % 100))}`
+        ],
+        ...["guide", "examples", "limits"].map((page) => [
+          `skills/${name}/references/${page}.md`,
+          prose(`${name} ${page}`, 10 + (index % 50))
+        ]),
         [`skills/${name}/scripts/run.py`, prose(`${name} script`, 5)]
       ]
     }).flat()
@@ -31,7 +37,9 @@ export const skills = (count: number): Files =>
 
 export const hugeFiles = (count: number, megabytes: number): Files => ({
   ...skills(1),
-  ...Object.fromEntries(Array.from({ length: count }, (_, index) => [`skills/skill-0/model-${index}.bin`, randomBytes(megabytes * 2 ** 20)]))
+  ...Object.fromEntries(
+    Array.from({ length: count }, (_, index) => [`skills/skill-0/model-${index}.bin`, randomBytes(megabytes * 2 ** 20)])
+  )
 })
 
 export const filesIn = (folder: string, at: string): Files =>
@@ -50,7 +58,10 @@ export const create = (files: Files): string => {
     fs.mkdirSync(path.dirname(path.join(root, file)), { recursive: true })
     fs.writeFileSync(path.join(root, file), content)
   }
-  const git = (...args: Array<string>) => execFileSync("git", ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], { cwd: root })
+  const git = (...args: Array<string>) =>
+    execFileSync("git", ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], {
+      cwd: root
+    })
   git("init", "-q")
   git("add", "--", ".", ":!*.bin")
   git("commit", "-qm", "Add the project")
@@ -66,11 +77,14 @@ let edits = 0
 
 /** Changes the body of one skill, to a text that no cache has seen. Gives the file. */
 export const edit = (root: string): string => {
-  const folders = fs.readdirSync(path.join(root, "skills")).filter((folder) => fs.existsSync(path.join(root, "skills", folder, "SKILL.md")))
+  const folders = fs
+    .readdirSync(path.join(root, "skills"))
+    .filter((folder) => fs.existsSync(path.join(root, "skills", folder, "SKILL.md")))
   const file = `skills/${folders[folders.length >> 1]}/SKILL.md`
   fs.appendFileSync(path.join(root, file), `Edit ${++edits}.\n`)
   return file
 }
 
 /** Throws unless the output holds exactly the sources. */
-export const verify = (root: string): void => void execFileSync("diff", ["-rq", "skills", ".build/app/skills"], { cwd: root })
+export const verify = (root: string): void =>
+  void execFileSync("diff", ["-rq", "skills", ".build/app/skills"], { cwd: root })

@@ -7,6 +7,8 @@ export default defineConfig(
     platform: "node" as const,
     external: [/^(bxagents|effect|@effect)(\/|$)/],
     // CommonJS starts faster, and the plain script gets every fair advantage.
-    output: ["plain", "peak"].includes(name) ? { file: `dist/bench/${name}.cjs`, format: "cjs" as const } : { file: `dist/bench/${name}.js` }
+    output: ["plain", "peak"].includes(name)
+      ? { file: `dist/bench/${name}.cjs`, format: "cjs" as const }
+      : { file: `dist/bench/${name}.js` }
   }))
 )

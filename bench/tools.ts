@@ -19,7 +19,12 @@ const binOf = (name: string) => fs.realpathSync(path.join(modules, ".bin", name)
 
 const withScript = (files: Files, manifest: object = {}, more: Readonly<Record<string, object>> = {}): string => {
   const json = {
-    "package.json": { name: "project", packageManager: "npm@11.0.0", scripts: { build: "node plain.cjs" }, ...manifest },
+    "package.json": {
+      name: "project",
+      packageManager: "npm@11.0.0",
+      scripts: { build: "node plain.cjs" },
+      ...manifest
+    },
     "package-lock.json": { name: "project", lockfileVersion: 3, packages: { "": { name: "project" } } },
     ...more
   }
@@ -41,15 +46,38 @@ export const bxagents = (files: Files): Tool => {
 
 export const turbo = (files: Files): Tool => ({
   name: "turbo",
-  root: withScript(files, {}, { "turbo.json": { tasks: { build: { inputs: ["skills/**", "plain.cjs"], outputs: [".build/**"] } } } }),
+  root: withScript(
+    files,
+    {},
+    { "turbo.json": { tasks: { build: { inputs: ["skills/**", "plain.cjs"], outputs: [".build/**"] } } } }
+  ),
   command: [node, binOf("turbo"), "run", "build"],
   env: { TURBO_TELEMETRY_DISABLED: "1", TURBO_NO_UPDATE_NOTIFIER: "1", TURBO_DAEMON: "false", DO_NOT_TRACK: "1" }
 })
 
 export const nx = (files: Files): Tool => {
-  const build = { command: "node plain.cjs", cache: true, inputs: ["{projectRoot}/skills/**", "{projectRoot}/plain.cjs"], outputs: ["{projectRoot}/.build"] }
-  const root = withScript(files, { scripts: {} }, { "nx.json": { neverConnectToCloud: true, analytics: false }, "project.json": { name: "project", targets: { build } } })
-  const env = { NX_DAEMON: "false", NX_NO_CLOUD: "true", NX_TUI: "false", NX_ISOLATE_PLUGINS: "false", NX_CACHE_DIRECTORY: ".nx/cache", NX_WORKSPACE_DATA_DIRECTORY: ".nx/data" }
+  const build = {
+    command: "node plain.cjs",
+    cache: true,
+    inputs: ["{projectRoot}/skills/**", "{projectRoot}/plain.cjs"],
+    outputs: ["{projectRoot}/.build"]
+  }
+  const root = withScript(
+    files,
+    { scripts: {} },
+    {
+      "nx.json": { neverConnectToCloud: true, analytics: false },
+      "project.json": { name: "project", targets: { build } }
+    }
+  )
+  const env = {
+    NX_DAEMON: "false",
+    NX_NO_CLOUD: "true",
+    NX_TUI: "false",
+    NX_ISOLATE_PLUGINS: "false",
+    NX_CACHE_DIRECTORY: ".nx/cache",
+    NX_WORKSPACE_DATA_DIRECTORY: ".nx/data"
+  }
   return { name: "nx", root, command: [node, binOf("nx"), "run", "project:build"], env }
 }
 
@@ -57,7 +85,12 @@ export const nx = (files: Files): Tool => {
 export const wireit = (files: Files): Tool => {
   const build = { command: "node plain.cjs", files: ["skills/**", "plain.cjs"], output: [".build/**"] }
   const root = withScript(files, { scripts: { build: "wireit" }, wireit: { build } })
-  const env = { npm_lifecycle_event: "build", npm_package_json: path.join(root, "package.json"), npm_config_user_agent: "npm/11.0.0", WIREIT_LOGGER: "quiet-ci" }
+  const env = {
+    npm_lifecycle_event: "build",
+    npm_package_json: path.join(root, "package.json"),
+    npm_config_user_agent: "npm/11.0.0",
+    WIREIT_LOGGER: "quiet-ci"
+  }
   return { name: "wireit", root, command: [node, binOf("wireit")], env }
 }
 

@@ -26,12 +26,16 @@ const handledBy = <Options>(load: () => Promise<Handler<Options & Flags>>) =>
 
 const explain = toggle("explain", "Say why each step ran")
 
-const build = Command.make("build", {
-  targets,
-  force: toggle("force", "Run every step, trusting no state or cache"),
-  dryRun: toggle("dry-run", "Say what would be done, and change nothing"),
-  explain
-}, handledBy(async () => (await import("./handlers/build.ts")).build)).pipe(
+const build = Command.make(
+  "build",
+  {
+    targets,
+    force: toggle("force", "Run every step, trusting no state or cache"),
+    dryRun: toggle("dry-run", "Say what would be done, and change nothing"),
+    explain
+  },
+  handledBy(async () => (await import("./handlers/build.ts")).build)
+).pipe(
   Command.withDescription("Build the app, redoing only what changed"),
   Command.withExamples([
     { command: "bxagents build --explain", description: "Build, and see why each step ran" },
@@ -39,44 +43,86 @@ const build = Command.make("build", {
   ])
 )
 
-const watch = Command.make("watch", { targets, explain }, handledBy(async () => (await import("./handlers/watch.ts")).watch)).pipe(
+const watch = Command.make(
+  "watch",
+  { targets, explain },
+  handledBy(async () => (await import("./handlers/watch.ts")).watch)
+).pipe(
   Command.withDescription("Build on every change"),
   Command.withExamples([{ command: "bxagents watch --json", description: "Print one line of JSON for each build" }])
 )
 
-const check = Command.make("check", { strict: toggle("strict", "Fail on warnings too"), format: format("github", "sarif") }, handledBy(async () => (await import("./handlers/check.ts")).check)).pipe(
+const check = Command.make(
+  "check",
+  { strict: toggle("strict", "Fail on warnings too"), format: format("github", "sarif") },
+  handledBy(async () => (await import("./handlers/check.ts")).check)
+).pipe(
   Command.withDescription("Validate and lint the project, writing nothing"),
   Command.withExamples([
-    { command: "bxagents check --strict --format github", description: "Annotate a pull request, and fail on any warning" },
+    {
+      command: "bxagents check --strict --format github",
+      description: "Annotate a pull request, and fail on any warning"
+    },
     { command: "bxagents check --format sarif > skills.sarif", description: "Write a log for code scanning" }
   ])
 )
 
-const list = Command.make("list", { format: format("prompt") }, handledBy(async () => (await import("./handlers/list.ts")).list)).pipe(
+const list = Command.make(
+  "list",
+  { format: format("prompt") },
+  handledBy(async () => (await import("./handlers/list.ts")).list)
+).pipe(
   Command.withDescription("List the skills, with their size and prompt cost"),
   Command.withExamples([{ command: "bxagents list --format prompt", description: "Print the <available_skills> XML" }])
 )
 
-const graph = Command.make("graph", { format: format("mermaid", "dot") }, handledBy(async () => (await import("./handlers/graph.ts")).graph)).pipe(
+const graph = Command.make(
+  "graph",
+  { format: format("mermaid", "dot") },
+  handledBy(async () => (await import("./handlers/graph.ts")).graph)
+).pipe(
   Command.withDescription("Draw the steps and what each needs"),
-  Command.withExamples([{ command: "bxagents graph --format dot | dot -Tsvg > steps.svg", description: "Make a picture" }])
+  Command.withExamples([
+    { command: "bxagents graph --format dot | dot -Tsvg > steps.svg", description: "Make a picture" }
+  ])
 )
 
-const init = Command.make("init", {}, handledBy(async () => (await import("./handlers/scaffold.ts")).init)).pipe(
+const init = Command.make(
+  "init",
+  {},
+  handledBy(async () => (await import("./handlers/scaffold.ts")).init)
+).pipe(
   Command.withDescription("Start a project, keeping whatever exists"),
   Command.withExamples([{ command: "bxagents init --root support-bot", description: "Start one in a new folder" }])
 )
 
-const skill = Command.make("skill", { name: skillName, description: optionalText("description", "<text>", "What it does, and when to use it") }, handledBy(async () => (await import("./handlers/scaffold.ts")).addSkill)).pipe(
+const skill = Command.make(
+  "skill",
+  { name: skillName, description: optionalText("description", "<text>", "What it does, and when to use it") },
+  handledBy(async () => (await import("./handlers/scaffold.ts")).addSkill)
+).pipe(
   Command.withDescription("Add a skill"),
   Command.withExamples([{ command: 'bxagents add skill triage --description "Sorts new bug reports."' }])
 )
 
-const add = Command.make("add").pipe(Command.withDescription("Add a skill to the project"), Command.withSubcommands([skill]))
+const add = Command.make("add").pipe(
+  Command.withDescription("Add a skill to the project"),
+  Command.withSubcommands([skill])
+)
 
-const clean = Command.make("clean", {}, handledBy(async () => (await import("./handlers/clean.ts")).clean)).pipe(
+const clean = Command.make(
+  "clean",
+  {},
+  handledBy(async () => (await import("./handlers/clean.ts")).clean)
+).pipe(
   Command.withDescription("Remove the outDir, if bxagents made it"),
   Command.withExamples([{ command: "bxagents clean --root apps/support", description: "Clean another project" }])
 )
 
-export const bxagents: Command.Command<"bxagents", Required<Flags>, Required<Flags>, Unsuccessful, Services> = Command.withSubcommands(root, [build, watch, check, list, graph, init, add, clean])
+export const bxagents: Command.Command<
+  "bxagents",
+  Required<Flags>,
+  Required<Flags>,
+  Unsuccessful,
+  Services
+> = Command.withSubcommands(root, [build, watch, check, list, graph, init, add, clean])

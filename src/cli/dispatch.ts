@@ -16,15 +16,21 @@ const presenter: CliOutput.Presenter = {
   present: (event) => {
     if (event._tag !== "InvalidInvocation") return CliOutput.defaultPresenter.present(event)
     const problems = event.errors.map(({ message }) => `error: ${oneLine(message)}`)
-    return Console.error([...problems, `Run \`${event.commandPath.join(" ")} --help\` to see how it is used.`].join("\n"))
+    return Console.error(
+      [...problems, `Run \`${event.commandPath.join(" ")} --help\` to see how it is used.`].join("\n")
+    )
   }
 }
 
 export const dispatch: Handler<ReadonlyArray<string>> = (args) =>
   Command.runWith(bxagents, { version })(args).pipe(
     Effect.catchIf(CliError.isCliError, (error) =>
-      error._tag === "ShowHelp" && error.errors.length === 0 ? Effect.void : Effect.fail(new Unsuccessful({ fault: "usage" }))
+      error._tag === "ShowHelp" && error.errors.length === 0
+        ? Effect.void
+        : Effect.fail(new Unsuccessful({ fault: "usage" }))
     ),
     Effect.provideService(CliOutput.Presenter, presenter),
-    Effect.provideService(CliConfig.CliConfig, { builtIns: [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions] })
+    Effect.provideService(CliConfig.CliConfig, {
+      builtIns: [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions]
+    })
   )

@@ -9,7 +9,12 @@ export const toggle = (name: string, description: string): Flag.Flag<boolean> =>
   Flag.Boolean(name).pipe(Flag.withoutNegation, Flag.withDescription(description), Flag.withDefault(false))
 
 export const optionalText = (name: string, metavar: string, description: string): Flag.Flag<string | undefined> =>
-  Flag.String(name).pipe(Flag.withMetavar(metavar), Flag.withDescription(description), Flag.optional, Flag.map(Option.getOrUndefined))
+  Flag.String(name).pipe(
+    Flag.withMetavar(metavar),
+    Flag.withDescription(description),
+    Flag.optional,
+    Flag.map(Option.getOrUndefined)
+  )
 
 export const format = <const Other extends string>(...others: ReadonlyArray<Other>): Flag.Flag<"text" | Other> =>
   Flag.Literals("format", ["text", ...others]).pipe(Flag.withMetavar("<name>"), Flag.withDefault("text" as const))
@@ -25,7 +30,12 @@ export const skillName: Argument.Argument<string> = Argument.String("name").pipe
     Effect.fnUntraced(function* (name) {
       const { isValidName, nameRule } = yield* Effect.promise(() => import("../skills/rules.ts"))
       if (isValidName(name)) return name
-      return yield* new CliError.InvalidValue({ option: "name", kind: "argument", value: name, expected: `a skill name. ${nameRule}` })
+      return yield* new CliError.InvalidValue({
+        option: "name",
+        kind: "argument",
+        value: name,
+        expected: `a skill name. ${nameRule}`
+      })
     })
   )
 )

@@ -15,7 +15,10 @@ const args = process.argv.slice(2)
 const program =
   args.length === 1 && args[0] === "build"
     ? build({})
-    : Effect.flatMap(Effect.promise(() => import("./dispatch.ts")), ({ dispatch }) => dispatch(args))
+    : Effect.flatMap(
+        Effect.promise(() => import("./dispatch.ts")),
+        ({ dispatch }) => dispatch(args)
+      )
 
 const exitCodeOf = (exit: Exit.Exit<unknown, unknown>): number => {
   if (Exit.isSuccess(exit)) return exitCodes.success
@@ -40,7 +43,12 @@ const exitWith = (code: number) => {
 process.stdout.on("error", () => {})
 process.on("exit", () => {
   if (finished) return
-  process.stderr.write("error: The process was ended from within, most likely by a step. Make the step throw instead.\n")
+  process.stderr.write(
+    "error: The process was ended from within, most likely by a step. Make the step throw instead.\n"
+  )
   process.exitCode = exitCodes.project
 })
-NodeRuntime.runMain(Effect.provide(program, layer), { disableErrorReporting: true, teardown: (exit) => exitWith(exitCodeOf(exit)) })
+NodeRuntime.runMain(Effect.provide(program, layer), {
+  disableErrorReporting: true,
+  teardown: (exit) => exitWith(exitCodeOf(exit))
+})

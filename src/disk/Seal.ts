@@ -1,7 +1,11 @@
 /** Disposable files carry a digest of their content, so that a cut or altered one reads as absent. */
 import * as Digest from "./Digest.ts"
 
-export const seal = (content: Uint8Array): Buffer => Buffer.concat([content, Buffer.from(Digest.of(content))])
+export const seal = (parts: ReadonlyArray<Uint8Array>): Buffer => {
+  const sealed = Buffer.concat([...parts, Buffer.alloc(Digest.length)])
+  sealed.write(Digest.of(sealed.subarray(0, -Digest.length)), sealed.length - Digest.length)
+  return sealed
+}
 
 export const unseal = (sealed: Buffer): Buffer | undefined => {
   const content = sealed.subarray(0, -Digest.length)

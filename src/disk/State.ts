@@ -10,16 +10,19 @@ const format = `${version}/1`
 
 type Index = ReadonlyArray<readonly [owner: string, slot: string, key: string, length: number]>
 
+/** In parts, which are copied only once, into the file. */
+type Content = () => ReadonlyArray<Buffer>
+
 interface Section {
   readonly key: string
-  content: Buffer | (() => Buffer)
+  readonly content: Content
 }
 
 /** Each section belongs to a step, its owner. It is found only under the `key` that it was stored with. */
 export interface State {
   readonly get: (owner: string, slot: string, key?: unknown) => Buffer | undefined
   /** `content` is called only if the section is read or saved before it is set again. */
-  readonly set: (owner: string, slot: string, content: () => Buffer, key?: unknown) => void
+  readonly set: (owner: string, slot: string, content: Content, key?: unknown) => void
   readonly delete: (owner: string, slot: string) => void
   readonly retain: (owners: ReadonlySet<string>) => void
   /** The file's new bytes, or `undefined` when it would be as it was. */
@@ -27,9 +30,6 @@ export interface State {
 }
 
 const keyOf = (key: unknown) => (key === undefined ? "" : Digest.ofJson(key))
-
-const contentOf = (section: Section): Buffer =>
-  typeof section.content === "function" ? (section.content = section.content()) : section.content
 
 export const decode = (file: Buffer | undefined): State => {
   const owners = new Map<string, Map<string, Section>>()
@@ -41,7 +41,8 @@ export const decode = (file: Buffer | undefined): State => {
   if (loaded?.toString("utf8", 0, heading.length) === heading) {
     let at = loaded.indexOf("\n", heading.length) + 1
     for (const [owner, slot, key, length] of JSON.parse(loaded.toString("utf8", heading.length, at)) as Index) {
-      put(owner, slot, { key, content: loaded.subarray(at, (at += length)) })
+      const parts = [loaded.subarray(at, (at += length))]
+      put(owner, slot, { key, content: () => parts })
     }
   }
 
@@ -49,7 +50,8 @@ export const decode = (file: Buffer | undefined): State => {
   return {
     get: (owner, slot, key) => {
       const section = owners.get(owner)?.get(slot)
-      return section?.key === keyOf(key) ? contentOf(section) : undefined
+      const parts = section?.key === keyOf(key) ? section.content() : undefined
+      return parts && (parts.length === 1 ? parts[0] : Buffer.concat(parts))
     },
     set: (owner, slot, content, key) => {
       touched = true
@@ -64,14 +66,19 @@ export const decode = (file: Buffer | undefined): State => {
     encode: () => {
       if (!touched) return undefined
       const sections = [...owners].flatMap(([owner, slots]) =>
-        [...slots].map(([slot, section]) => ({ owner, slot, key: section.key, content: contentOf(section) }))
+        [...slots].map(([slot, { content, key }]) => ({ owner, slot, key, parts: content() }))
       )
-      const index: Index = sections.map(({ content, key, owner, slot }) => [owner, slot, key, content.length])
-      const whole = Buffer.concat([
-        Buffer.from(`${heading}${JSON.stringify(index)}\n`),
-        ...sections.map(({ content }) => content)
+      const index: Index = sections.map(({ key, owner, parts, slot }) => [
+        owner,
+        slot,
+        key,
+        parts.reduce((sum, { length }) => sum + length, 0)
       ])
-      return loaded?.equals(whole) === true ? undefined : seal(whole)
+      const sealed = seal([
+        Buffer.from(`${heading}${JSON.stringify(index)}\n`),
+        ...sections.flatMap(({ parts }) => parts)
+      ])
+      return file?.equals(sealed) === true ? undefined : sealed
     }
   }
 }

@@ -109,9 +109,9 @@ const citeNeed = ({ needNames, needs }: TaskContext, changed: ReadonlyArray<stri
 /** `result` is the result as text, where it is to be kept. */
 export const remember = (name: string, memory: Memory, result?: string): Effect.Effect<void, never, Workspace> =>
   Workspace.useSync(({ state }) => {
-    state.set(name, "memory", () => Buffer.from(JSON.stringify(memory)))
+    state.set(name, "memory", () => [Buffer.from(JSON.stringify(memory))])
     if (result === undefined) state.delete(name, "result")
-    else state.set(name, "result", () => Buffer.from(result))
+    else state.set(name, "result", () => [Buffer.from(result)])
   })
 
 /** The result of the last success, as text that is decoded when it is asked for. */
@@ -125,7 +125,8 @@ export const recall = (name: string): Effect.Effect<(() => string) | undefined, 
 export const spoil = (name: string): Effect.Effect<void, never, Workspace> =>
   Workspace.useSync(({ state }) => {
     const memory = read(state, name)
-    if (memory !== undefined) state.set(name, "memory", () => Buffer.from(JSON.stringify({ ...memory, spoilt: true })))
+    if (memory !== undefined)
+      state.set(name, "memory", () => [Buffer.from(JSON.stringify({ ...memory, spoilt: true }))])
   })
 
 export const forget = (name: string): Effect.Effect<void, never, Workspace> =>

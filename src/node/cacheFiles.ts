@@ -24,11 +24,11 @@ export const readCached = (folder: string | undefined, name: string): Buffer | u
 }
 
 /** Needs no rename: a reader that meets a half-written file finds its seal broken. */
-export const writeCached = (folder: string | undefined, name: string, content: Uint8Array): void => {
+export const writeCached = (folder: string | undefined, name: string, ...parts: ReadonlyArray<Uint8Array>): void => {
   if (folder === undefined) return
   try {
     fs.mkdirSync(folder, { recursive: true })
-    fs.writeFileSync(path.join(folder, name), seal(content))
+    fs.writeFileSync(path.join(folder, name), seal(parts))
   } catch {
     // A read-only installation compiles anew each time.
   }

@@ -53,4 +53,8 @@ export const layer: Layer.Layer<NodeServices> = Layer.effectContext(
       Context.add(Terminal.Terminal, yield* terminal)
     )
   })
-).pipe(Layer.provideMerge(NodeFileSystem.layer), Layer.provideMerge(NodePath.layer), Layer.provideMerge(NodeStdio.layer))
+).pipe(
+  Layer.provideMerge(NodeFileSystem.layer),
+  Layer.provideMerge(NodePath.layer),
+  Layer.provideMerge(NodeStdio.layer)
+)

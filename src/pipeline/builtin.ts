@@ -206,7 +206,7 @@ export const publish: Builtin<Digest.Digest> = Task.make({
 
     const facts = { setup: [], inputs: [], needs: [] }
     const verdict = yield* Freshness.assess(context, facts)
-    yield* Freshness.remember(context.name, { facts, digest: "", warnings: [] })
+    if (verdict._tag === "Stale") yield* Freshness.remember(context.name, { facts, digest: "", warnings: [] })
     const paths = changes.flatMap(({ removals, writes }) => [...writes.map(({ path }) => path), ...removals])
     const reason =
       paths.length > 0

@@ -46,7 +46,9 @@ const ConfigSchema = Schema.Struct({
       remote: Schema.optional(
         Schema.Struct({
           url: Schema.optional(Schema.String),
-          token: Schema.optional(Schema.Union([Schema.String, Schema.declare(Redacted.isRedacted, { expected: "Redacted" })])),
+          token: Schema.optional(
+            Schema.Union([Schema.String, Schema.declare(Redacted.isRedacted, { expected: "Redacted" })])
+          ),
           team: Schema.optional(Schema.String),
           readOnly: Schema.optional(Schema.Boolean)
         })
@@ -66,6 +68,8 @@ export const validate = (
   const decoded = decode(settings)
   const { definitions, issues } = gather(Array.isArray(config.steps) ? config.steps : [])
   const own = Result.match(decoded, { onFailure: (found) => found, onSuccess: settingsIssues })
-  const errors = [...own, ...issues].map(({ key, reason }) => new InvalidConfig({ file, key: key || undefined, reason }))
+  const errors = [...own, ...issues].map(
+    ({ key, reason }) => new InvalidConfig({ file, key: key || undefined, reason })
+  )
   return Effect.as(refuse(errors), definitions)
 }

@@ -17,7 +17,9 @@ export const showBuild = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, never, Invocation.Services> {
   const ms = finish()
   const { paint } = screen.result
-  const reasons = explain ? (yield* Effect.promise(() => import("../render/explanation.ts"))).explanation(report.steps, paint) : []
+  const reasons = explain
+    ? (yield* Effect.promise(() => import("../render/explanation.ts"))).explanation(report.steps, paint)
+    : []
   yield* show(report, () => [...reasons, buildSummary(report, { dryRun, ms }, paint)])
 })
 

@@ -18,7 +18,8 @@ export const check: Invocation.Handler<Options> = Effect.fnUntraced(function* ({
   const report = { ...found, ok: found.ok && !(strict && found.warnings.length > 0) }
   finish()
 
-  if (flags.json || format === "text") yield* invocation.show(report, () => [checkSummary(report, result.paint)], Infinity)
+  if (flags.json || format === "text")
+    yield* invocation.show(report, () => [checkSummary(report, result.paint)], Infinity)
   else {
     const { diagnostics, pathOf } = yield* invocation.diagnose(report)
     const lines = format === "sarif" ? [toSarif(diagnostics, pathOf)] : toAnnotations(diagnostics, pathOf)

@@ -10,6 +10,8 @@ export interface Options extends Invocation.Flags {
 
 export const graph: Invocation.Handler<Options> = Effect.fnUntraced(function* ({ format, ...flags }) {
   const invocation = yield* Invocation.make(flags, true)
-  const report = yield* invocation.report((config) => Effect.map(Graph.graph(config), (steps) => makeReport({ graph: steps })))
+  const report = yield* invocation.report((config) =>
+    Effect.map(Graph.graph(config), (steps) => makeReport({ graph: steps }))
+  )
   yield* invocation.conclude(report, () => [draw(report.graph ?? [], format, invocation.screen.result.paint)])
 })

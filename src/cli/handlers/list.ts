@@ -14,8 +14,13 @@ export const list: Invocation.Handler<Options> = Effect.fnUntraced(function* ({ 
   const { columns, result } = invocation.screen
   let skills: ReadonlyArray<List.ListedSkill> = []
   const report = yield* invocation.report((config) =>
-    Effect.map(List.list(config), (listing) => ({ ...listing.report, skills: (skills = listing.skills).map(toCatalogEntry) }))
+    Effect.map(List.list(config), (listing) => ({
+      ...listing.report,
+      skills: (skills = listing.skills).map(toCatalogEntry)
+    }))
   )
   const prompt = flags.json ? "" : yield* toPrompt(skills)
-  yield* invocation.conclude(report, () => [format === "prompt" ? prompt : toTable(skills, estimateTokens(prompt), columns(), result.paint)])
+  yield* invocation.conclude(report, () => [
+    format === "prompt" ? prompt : toTable(skills, estimateTokens(prompt), columns(), result.paint)
+  ])
 })

@@ -5,15 +5,23 @@ import { type Failure, makeReport, reportOf } from "../../report/BuildReport.ts"
 import * as Invocation from "../Invocation.ts"
 import { harmless } from "../render/text.ts"
 
-const announce = <R>({ conclude }: Invocation.Invocation, creating: Effect.Effect<ReadonlyArray<string>, Failure, R>, next: string) =>
+const announce = <R>(
+  { conclude }: Invocation.Invocation,
+  creating: Effect.Effect<ReadonlyArray<string>, Failure, R>,
+  next: string
+) =>
   Effect.matchEffect(creating, {
     onFailure: (failure) => conclude(reportOf(failure), () => []),
-    onSuccess: (files) => conclude(makeReport({ written: files.length }), () => [...files.map((file) => `Created ${harmless(file)}`), next])
+    onSuccess: (files) =>
+      conclude(makeReport({ written: files.length }), () => [...files.map((file) => `Created ${harmless(file)}`), next])
   })
 
 export const init: Invocation.Handler = Effect.fnUntraced(function* (flags) {
   const path = yield* Path.Path
-  const creating = Scaffold.init(flags.root ?? path.dirname(flags.config ?? "."), flags.config && path.resolve(flags.config))
+  const creating = Scaffold.init(
+    flags.root ?? path.dirname(flags.config ?? "."),
+    flags.config && path.resolve(flags.config)
+  )
   yield* announce(yield* Invocation.make(flags), creating, "The project is ready. Next: bxagents build")
 })
 
@@ -22,7 +30,11 @@ export interface SkillOptions extends Invocation.Flags {
   readonly description: string | undefined
 }
 
-export const addSkill: Invocation.Handler<SkillOptions> = Effect.fnUntraced(function* ({ description = "", name, ...flags }) {
+export const addSkill: Invocation.Handler<SkillOptions> = Effect.fnUntraced(function* ({
+  description = "",
+  name,
+  ...flags
+}) {
   const invocation = yield* Invocation.make(flags)
   const creating = Effect.flatMap(invocation.load, (config) => Scaffold.addSkill(config, name, description))
   yield* announce(invocation, creating, "Write its instructions there. Next: bxagents build")

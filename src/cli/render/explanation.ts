@@ -12,4 +12,3 @@ export const explanation = (steps: ReadonlyArray<StepReport>, paint: Paint): Arr
       `${paint(colours[status], status.padEnd(8))} ${padded(harmless(name), width)}  ${harmless(reason)}`
   )
 }
-

@@ -20,4 +20,3 @@ export const fit = (text: string, columns: number): string => {
 }
 
 export const padded = (text: string, columns: number): string => text + " ".repeat(Math.max(0, columns - widthOf(text)))
-

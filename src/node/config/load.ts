@@ -27,7 +27,7 @@ const compileOnce = Effect.fnUntraced(function* (file: string, locks: unknown, o
 
   const { compile } = yield* Effect.promise(() => import("./compile.ts"))
   const compiled = yield* compile(file, onFile)
-  writeCached(folder, name, Buffer.concat([key, Compiled.encode(compiled)]))
+  writeCached(folder, name, key, Compiled.encode(compiled))
   return compiled
 })
 
