@@ -15,9 +15,9 @@ import { variableOf } from "./validate.ts"
 
 /** What programs need in order to start at all. It is no part of a step's freshness. */
 const baseEnvironment = [
-  ...["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TEMP", "TMP", "LANG", "LC_ALL", "TZ", "NO_COLOR"],
-  ...["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA"]
-]
+  ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TEMP", "TMP", "LANG", "LC_ALL", "TZ", "NO_COLOR"],
+  ["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA"]
+].flat()
 
 const keptLines = 20
 

@@ -1,7 +1,7 @@
 /** Finds and digests the files that a step's `inputs` match. */
 import * as Effect from "effect/Effect"
 import * as Globs from "../disk/Globs.ts"
-import { contains, join, nameOf, partsOf } from "../disk/paths.ts"
+import { contains, join, partsOf } from "../disk/paths.ts"
 import * as Snapshot from "../disk/Snapshot.ts"
 import * as Stamp from "../disk/Stamp.ts"
 import * as Tree from "../disk/Tree.ts"
@@ -48,12 +48,15 @@ const rulesFor = Effect.fnUntraced(function* (
       ...negatives
     ])
   )
+  /** Within a folder that wildcards skip, only the patterns that spell its name out apply. */
+  const globsAt = (path: string) =>
+    spelling.find((_, index) => partsOf(path).includes(skippedByWildcards[index]!)) ?? all
   return {
     admits: (path) => {
-      const globs = spelling[skippedByWildcards.indexOf(nameOf(path))] ?? all
-      return !ownFolders.includes(join(folder, path)) && (globs.matches(path) || globs.leadsTo(path))
+      const { leadsTo, matches } = globsAt(path)
+      return !ownFolders.includes(join(folder, path)) && (matches(path) || leadsTo(path))
     },
-    admitsFile: all.matches,
+    admitsFile: (path) => globsAt(path).matches(path),
     dependsOnPath: true,
     // Inputs are only digested, so their links may lead anywhere.
     vetTarget: () => undefined

@@ -66,6 +66,12 @@ type Success<T> = T extends Effect.Effect<infer A, unknown, unknown> ? A : Await
 type Failure<T> = T extends Effect.Effect<unknown, infer E, unknown> ? E : never
 type Services<T> = T extends Effect.Effect<unknown, unknown, infer R> ? Exclude<R, Scope.Scope> : never
 
+/** Spells out the defaults. While `N` or `Env` has no inference, an `Effect.fn` would take its parameter for `any`. */
+type ContextOf<N extends Needs, Env extends string> = StepContext<
+  [N] extends [never] ? Record<never, never> : N,
+  [Env] extends [never] ? never : Env
+>
+
 /** Any step as the engine sees it. */
 export interface Definition extends StepOptions {
   readonly command?: string | undefined
@@ -85,13 +91,13 @@ export function defineStep<
 >(
   step: StepOptions<N, Env> & {
     readonly result: Schema.Codec<A, unknown>
-    readonly run: (context: StepContext<N, Env>) => Returned
+    readonly run: (context: ContextOf<N, Env>) => Returned
     readonly command?: never
   }
 ): Step<A, Failure<Returned> | ErrorOf<N[keyof N]>, Services<Returned> | ServicesOf<N[keyof N]>>
 export function defineStep<Returned, const N extends Needs = Record<never, never>, const Env extends string = never>(
   step: StepOptions<N, Env> & {
-    readonly run: (context: StepContext<N, Env>) => Returned
+    readonly run: (context: ContextOf<N, Env>) => Returned
     readonly result?: never
     readonly command?: never
   }

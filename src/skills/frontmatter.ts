@@ -42,7 +42,7 @@ export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, 
   const invalid = (offset: number, reason: string) => Result.fail(new InvalidFrontmatter({ ...at(offset), reason }))
   const startOf = (node: unknown) => (isNode(node) ? (node.range?.[0] ?? 0) : 0)
 
-  const hardIndent = source.search(/^[^\S \t\n]+\S/m)
+  const hardIndent = source.search(/(?<=^|\n)[^\S \t\n]+\S/)
   if (hardIndent !== -1) return invalid(hardIndent, "This line is indented with no-break spaces. Type plain ones.")
   const [error] = document.errors
   if (error !== undefined) return invalid(error.pos[0], adviceFor(error))

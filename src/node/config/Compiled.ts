@@ -4,7 +4,7 @@ import * as Digest from "../../disk/Digest.ts"
 
 export interface Compiled {
   readonly code: string
-  /** A source map, as JSON. */
+  /** A source map, as JSON; empty where there is no code to map. */
   readonly map: string
   /** Each file that was read or looked for. While their digests hold, the compiler would give the same again. */
   readonly dependencies: ReadonlyArray<readonly [path: string, digest: Digest.Digest]>
@@ -30,5 +30,5 @@ export const decode = (bytes: Buffer): Compiled => {
   const mapAt = bytes.indexOf("\n") + 1
   const codeAt = bytes.indexOf("\n", mapAt) + 1
   const rest = JSON.parse(bytes.toString("utf8", 0, mapAt)) as Omit<Compiled, "code" | "map">
-  return { ...rest, map: bytes.toString("utf8", mapAt, codeAt), code: bytes.toString("utf8", codeAt) }
+  return { ...rest, map: bytes.toString("utf8", mapAt, codeAt - 1), code: bytes.toString("utf8", codeAt) }
 }

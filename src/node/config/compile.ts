@@ -135,7 +135,7 @@ export const compile = (
       if (errors.length > 0) throw new AggregateError(errors)
       return {
         code: chunk.code,
-        map: chunk.map!.toString(),
+        map: chunk.map?.toString() ?? "",
         dependencies: [...dependencies],
         sources: [...sources].toSorted()
       }

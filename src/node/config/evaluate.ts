@@ -16,7 +16,7 @@ const nameOf = (file: string) => `bxagents-config-${Digest.hex(file).slice(0, 8)
 
 /** The innermost frame of a stack that lies in the user's own code. */
 export const locate = (file: string, { map, sources }: Compiled, thrown: unknown): Location | undefined => {
-  if (!Predicate.hasProperty(thrown, "stack")) return undefined
+  if (!Predicate.hasProperty(thrown, "stack") || map === "") return undefined
   const sourceMap = new SourceMap(JSON.parse(map))
   for (const [, line, column] of String(thrown.stack).matchAll(new RegExp(`${nameOf(file)}:(\\d+):(\\d+)`, "g"))) {
     const entry = sourceMap.findEntry(Number(line) - 1, Number(column) - 1)
