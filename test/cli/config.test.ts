@@ -1,0 +1,116 @@
+import * as fs from "node:fs"
+import { expect, it } from "vitest"
+import { configOf, Project } from "../support/Cli.ts"
+import { skill, stepOf } from "../support/Sandbox.ts"
+
+const writing = (expression, preamble) =>
+  configOf(
+    `{ steps: [defineStep({ name: "x", inputs: [], outputs: ["x"], run: async ({ out }) => fs.writeFileSync(out + "/x", String(${expression})) })] }`,
+    `import * as fs from "node:fs"\n${preamble}`
+  )
+
+const outcome = (project) => {
+  const report = project.json()
+  expect(report.errors).toEqual([])
+  return [stepOf(report, "x").status, project.read(".build/x")]
+}
+
+it("a step's code is the config, its imports and the lockfile", () => {
+  const project = new Project({
+    ...writing("word", 'import { word } from "./lib/word"'),
+    "lib/word.js": 'export const word = "js"'
+  })
+  expect(outcome(project)).toEqual(["ran", "js"])
+  expect(outcome(project.write({ "lib/unused.ts": "" }))).toEqual(["fresh", "js"])
+  expect(outcome(project.write({ "lib/word.js": 'export const word = "JS"' }))).toEqual(["ran", "JS"])
+  expect(outcome(project.write({ "lib/word.ts": 'export const word: string = "ts"' }))).toEqual(["ran", "ts"])
+  expect(stepOf(project.write({ "package-lock.json": "{}" }).json(), "x").reason).toBe("package-lock.json added")
+})
+
+it("imports of every kind work, and import.meta means the user's file", () => {
+  const preamble = `import data from "./data.json" with { type: "json" }
+import { here } from "./lib/here.ts"
+import old from "./lib/old.cjs"
+import installed from "installed"
+import linked from "linked"
+const __dirname = await Promise.resolve("own")`
+  const project = new Project({
+    ...writing('[data.n, here, old, installed, linked, __dirname, (await import("./lib/late.ts")).late]', preamble),
+    "data.json": '{ "n": 1 }',
+    "lib/here.ts": '#!/usr/bin/env node\nexport const here = import.meta.url.split("/").slice(-2).join("/")',
+    "lib/old.cjs": 'module.exports = require("node:path").basename(__dirname)',
+    "lib/late.ts": 'export const late = "late"',
+    "node_modules/installed/index.js": 'module.exports = require("node:path").basename(__dirname)',
+    "../linked/index.js": 'export default "linked"'
+  }).link("node_modules/linked", "../../linked")
+  expect(outcome(project)).toEqual(["ran", "1,lib/here.ts,lib,installed,linked,own,late"])
+  expect(outcome(project.write({ "../linked/index.js": 'export default "edited"' }))[1]).toContain("edited")
+})
+
+it("a config's own copy of Effect works with the host's services, errors and Schemas", () => {
+  const project = new Project(
+    configOf(
+      `{ layer: Layer.succeed(Team, "blue"), steps: [defineStep({ name: "x", needs: { when }, run: Effect.fn(function* ({ needs, root }) {
+        const exists = yield* (yield* FileSystem.FileSystem).exists(root)
+        return yield* new Refused({ text: [yield* Team, exists, needs.when.getTime()].join(), size: 1n })
+      }) })] }`,
+      `import { Context, Data, Effect, FileSystem, Layer, Schema } from "effect"
+class Team extends Context.Service()("Team") {}
+class Refused extends Data.TaggedError("Refused") {}
+const when = defineStep({ name: "when", inputs: [], result: Schema.Date, run: () => Effect.as(Effect.sleep(0), new Date(5)) })`
+    )
+  )
+  for (const status of ["ran", "fresh"]) {
+    expect(project.json()).toMatchObject({
+      errors: [{ _tag: "StepFailed", cause: { _tag: "Refused", text: "blue,true,5", size: "1" } }],
+      steps: expect.arrayContaining([expect.objectContaining({ name: "when", status })])
+    })
+  }
+})
+
+it.each([
+  ["does not parse", { "helper.ts": "\nconst = 1" }, { file: "helper.ts", line: 2 }],
+  [
+    "throws",
+    { "helper.ts": "type A = 1\n\nthrow new Error('boom')" },
+    { file: "helper.ts", line: 3, reason: expect.stringContaining("boom") }
+  ],
+  ["imports a missing file", {}, { file: "bxagents.config.ts", line: 2 }],
+  [
+    "imports a missing package",
+    { "helper.ts": 'import "absent"' },
+    { file: "helper.ts", reason: expect.stringContaining('"absent"') }
+  ],
+  ["exports nothing", { "bxagents.config.ts": "export {}" }, { reason: expect.stringContaining("export default") }],
+  ["has a rival", { "bxagents.config.js": "" }, { reason: expect.stringContaining("only one") }]
+])("a config that %s is an InvalidConfig at its place", (_, files, expected) => {
+  expect(new Project({ ...configOf("{}", 'import "./helper.ts"'), ...files }).json().errors).toMatchObject([
+    { _tag: "InvalidConfig", ...expected }
+  ])
+})
+
+it("damaged compiled code is compiled again", () => {
+  const project = new Project(writing('"right"', ""))
+  outcome(project)
+  const folder = project.at("node_modules/.cache/bxagents")
+  for (const name of fs.readdirSync(folder))
+    fs.writeFileSync(`${folder}/${name}`, fs.readFileSync(`${folder}/${name}`, "utf8").replace('"right"', '"wrong"'))
+  project.remove(".build")
+  expect(outcome(project)).toEqual(["ran", "right"])
+})
+
+it("--root and --config choose the project", () => {
+  const project = new Project({
+    "a/skills/a/SKILL.md": skill("a"),
+    "b/skills/b/SKILL.md": skill("b"),
+    "a/other.ts": 'export default { root: "../b" }'
+  })
+  const names = (...flags) => project.json(["list", ...flags]).skills?.map(({ name }) => name)
+  expect([
+    names("--root", "a"),
+    names("--config", "a/other.ts"),
+    names("--config", "a/other.ts", "--root", "a")
+  ]).toEqual([["a"], ["b"], ["a"]])
+  for (const flag of ["--root", "--config"])
+    expect(project.json(["build", flag, "typo"]).errors).toMatchObject([{ _tag: "InvalidConfig" }])
+})

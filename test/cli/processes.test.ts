@@ -1,0 +1,79 @@
+/** What only real processes show: commands, signals, the lock and special files. */
+import * as fs from "node:fs"
+import { expect, it } from "vitest"
+import { configOf, Project } from "../support/Cli.ts"
+import { skill } from "../support/Sandbox.ts"
+
+const withCommand = (command, more = "") =>
+  new Project({
+    "skills/a/SKILL.md": skill("a"),
+    ...configOf(`{ steps: [defineStep({ name: "x", ${more} command: ${JSON.stringify(command)} })] }`)
+  })
+
+const isAlive = (pid) => {
+  try {
+    return process.kill(pid, 0) && !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"))
+  } catch {
+    return false
+  }
+}
+
+/** Holds the build until the file `hold` is removed. */
+const holding = 'echo $$ > "pid"; while [ -e hold ]; do sleep 0.02; done'
+
+it("a command sees its own variables and what changed, and its secrets stay out of the report", () => {
+  const project = withCommand(
+    'echo "$KEY,$HIDDEN"; cat "$BXAGENTS_CHANGED"; exit 3',
+    'env: ["KEY"], inputs: ["skills"],'
+  )
+  expect(project.json(["build"], { KEY: "very-secret", HIDDEN: "x" }).errors).toMatchObject([
+    { cause: { _tag: "CommandFailed", exitCode: 3, output: ["$KEY,", "skills/a/SKILL.md"] } }
+  ])
+})
+
+it.each(["SIGINT", "SIGTERM"])(
+  "%s ends a command's children, even stubborn ones, and publishes nothing",
+  async (signal) => {
+    const project = withCommand(`sh -c 'trap "" TERM; ${holding}'; true`).write({ hold: "" })
+    const build = project.start(["build"])
+    await expect.poll(() => project.read("pid")).toMatch(/\n/)
+    build.child.kill(signal)
+    expect(await build.exit).toBe(130)
+    await expect.poll(() => isAlive(Number(project.read("pid")))).toBe(false)
+    expect(project.has(".build/app")).toBe(false)
+  }
+)
+
+it("a second build waits, says so, and goes on as soon as the first is killed", async () => {
+  const project = withCommand(holding).write({ hold: "" })
+  const first = project.start(["build"])
+  await expect.poll(() => project.has("pid")).toBe(true)
+  const second = project.start(["build"])
+  await expect.poll(() => second.stderr).toContain("Waiting for another build")
+  first.child.kill("SIGKILL")
+  project.remove("hold")
+  expect(await second.exit).toBe(0)
+  expect(fs.readdirSync(project.at(".build/.bxagents"))).toEqual(["state"])
+})
+
+it("a step can neither keep the process alive nor pass its exit off as success", () => {
+  const running = (run) =>
+    new Project(configOf(`{ steps: [defineStep({ name: "x", run: () => void ${run} })] }`)).run(["build"]).status
+  expect([running("setInterval(() => {}, 1000)"), running("process.exit(0)")]).toEqual([0, 1])
+})
+
+it("a FIFO and a name that is not UTF-8 are typed errors", () => {
+  const project = new Project({ "skills/a/SKILL.md": skill("a") })
+  project.exec("mkfifo", ["skills/a/pipe"])
+  fs.writeFileSync(Buffer.from(project.at("skills/a/caf\u00E9"), "latin1"), "")
+  expect(project.json().errors.map(({ _tag }) => _tag)).toEqual(["IoFailed", "UnsupportedFile"])
+})
+
+it("a 1 GB asset is copied in under 200 MB of memory", () => {
+  const peak = 'process.on("exit", () => console.error(process.resourceUsage().maxRSS))'
+  const project = new Project({ "skills/a/SKILL.md": skill("a"), "skills/a/model.bin": "", "peak.cjs": peak })
+  fs.truncateSync(project.at("skills/a/model.bin"), 2 ** 30)
+  const { stderr } = project.run(["build"], { NODE_OPTIONS: "--require ./peak.cjs" })
+  expect(fs.statSync(project.at(".build/app/skills/a/model.bin")).size).toBe(2 ** 30)
+  expect(Number(stderr) / 1024).toBeLessThan(200)
+})

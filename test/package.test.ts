@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process"
+import * as fs from "node:fs"
+import * as path from "node:path"
+import { expect, it } from "vitest"
+import { version } from "../src/version.ts"
+import { checkout, temporaryFolder } from "./support/Cli.ts"
+
+it("the version in the code is the package's", () => {
+  expect(version).toBe(JSON.parse(fs.readFileSync(`${checkout}/package.json`, "utf8")).version)
+})
+
+it("imports point one way", () => {
+  const order = [
+    "cli",
+    "node",
+    "memory",
+    "index.ts",
+    "pipeline",
+    "skills",
+    "coldbox",
+    "graph",
+    "disk",
+    "report",
+    "version.ts"
+  ]
+  const rank = (file) => order.indexOf(file.split("/")[0])
+  const upward = fs
+    .readdirSync(`${checkout}/src`, { recursive: true })
+    .filter((file) => file.endsWith(".ts"))
+    .flatMap((file) =>
+      [...fs.readFileSync(`${checkout}/src/${file}`, "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
+        .filter(([, imported]) => rank(path.posix.join(file, "..", imported)) < rank(file))
+        .map(([, imported]) => `${file} imports ${imported}`)
+    )
+  expect(upward).toEqual([])
+})
+
+it("the tarball, installed in an empty folder, builds a project that has a config", { timeout: 300_000 }, () => {
+  const [folder, copy] = [temporaryFolder(), temporaryFolder()]
+  const run = (program, ...args) => execFileSync(program, args, { cwd: folder, encoding: "utf8", stdio: "pipe" })
+  // Packing the checkout itself would rebuild dist/ under the other tests.
+  const manifest = JSON.parse(fs.readFileSync(`${checkout}/package.json`, "utf8"))
+  for (const name of manifest.files) fs.cpSync(`${checkout}/${name}`, `${copy}/${name}`, { recursive: true })
+  fs.writeFileSync(`${copy}/package.json`, JSON.stringify({ ...manifest, scripts: {} }))
+  fs.writeFileSync(`${folder}/package.json`, "{}")
+  run("npm", "pack", copy)
+  run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./bxagents-${version}.tgz`)
+
+  run("node_modules/.bin/bxagents", "init")
+  fs.copyFileSync(`${checkout}/fixtures/recipes/policy.config.ts`, `${folder}/bxagents.config.ts`)
+  fs.writeFileSync(`${folder}/skills/hello/SKILL.md`, "---\ndescription: Greets.\nmetadata: { owner: me }\n---\n")
+  run("node_modules/.bin/bxagents", "build")
+  expect(fs.readFileSync(`${folder}/.build/app/SKILLS.md`, "utf8")).toBe("- **hello**: Greets.\n")
+
+  const entries = 'await Promise.all(["bxagents", "bxagents/node", "bxagents/memory"].map((name) => import(name)))'
+  expect(run("node", "--input-type=module", "-e", `console.log((${entries}).length)`)).toBe("3\n")
+})

@@ -1,0 +1,24 @@
+import { defineConfig } from "vitest/config"
+
+// Vitest's reporter uses this to print failures, and Node 20 lacks it.
+Map.groupBy ??= (items, keyOf) =>
+  [...items].reduce((groups, item, index) => {
+    const key = keyOf(item, index)
+    return groups.set(key, [...(groups.get(key) ?? []), item])
+  }, new Map())
+
+export default defineConfig({
+  // Tests import the library from its source. Those that start a process use what `npm run build` made.
+  resolve: {
+    alias: [
+      { find: /^bxagents$/, replacement: `${import.meta.dirname}/src/index.ts` },
+      { find: /^bxagents\/(\w+)$/, replacement: `${import.meta.dirname}/src/$1/index.ts` }
+    ]
+  },
+  test: {
+    include: ["test/**/*.test.ts"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { poll: { interval: 10, timeout: 20_000 } }
+  }
+})
