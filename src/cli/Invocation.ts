@@ -1,28 +1,15 @@
 /** What all commands share: the config that the flags point to, and how a report reaches the user. */
 import type { NodeServices } from "@effect/platform-node/NodeServices"
-import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import * as Platform from "../disk/Platform.ts"
 import { type LoadedConfig, loadConfig } from "../node/config/loadConfig.ts"
 import { origin } from "../pipeline/Config.ts"
 import { type BuildFailed, type BuildReport, type Failure, reportOf } from "../report/BuildReport.ts"
+import { type Flags, Unsuccessful } from "./Handler.ts"
 import { type Diagnostic, diagnosticsOf } from "./render/Diagnostic.ts"
 import { toJson } from "./render/json.ts"
 import * as Screen from "./Screen.ts"
-
-export interface Flags {
-  readonly root?: string | undefined
-  readonly config?: string | undefined
-  readonly json?: boolean
-}
-
-/** The user has been told what is wrong. */
-export class Unsuccessful extends Data.TaggedError("Unsuccessful")<{ readonly fault: "project" | "usage" }> {}
-
-export type Services = NodeServices
-
-export type Handler<Options = Flags> = (options: Options) => Effect.Effect<void, Unsuccessful, Services>
 
 export interface Invocation {
   readonly screen: Screen.Screen
@@ -37,19 +24,19 @@ export interface Invocation {
   ) => Effect.Effect<
     { readonly diagnostics: Array<Diagnostic>; readonly pathOf: (file: string) => string },
     never,
-    Services
+    NodeServices
   >
   /** Prints the report as JSON, or else its problems and then `lines`. Up to `mostAlike` warnings of a tag are shown. */
   readonly show: (
     report: BuildReport,
     lines: () => ReadonlyArray<string>,
     mostAlike?: number
-  ) => Effect.Effect<void, never, Services>
+  ) => Effect.Effect<void, never, NodeServices>
   /** Shows the report, with `lines` only if it is ok, and gives its verdict. */
   readonly conclude: (
     report: BuildReport,
     lines: () => ReadonlyArray<string>
-  ) => Effect.Effect<void, Unsuccessful, Services>
+  ) => Effect.Effect<void, Unsuccessful, NodeServices>
 }
 
 export const verdict = ({ ok }: BuildReport): Effect.Effect<void, Unsuccessful> =>

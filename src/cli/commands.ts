@@ -1,8 +1,9 @@
 /** The commands, with their flags and their help. */
+import type { NodeServices } from "@effect/platform-node/NodeServices"
 import * as Command from "effect/cli/Command"
 import * as Effect from "effect/Effect"
 import { format, optionalText, skillName, targets, toggle } from "./flags.ts"
-import type { Flags, Handler, Services, Unsuccessful } from "./Invocation.ts"
+import type { Flags, Handler, Unsuccessful } from "./Handler.ts"
 
 const root = Command.make("bxagents").pipe(
   Command.withSharedFlags({
@@ -124,5 +125,5 @@ export const bxagents: Command.Command<
   Required<Flags>,
   Required<Flags>,
   Unsuccessful,
-  Services
+  NodeServices
 > = Command.withSubcommands(root, [build, watch, check, list, graph, init, add, clean])

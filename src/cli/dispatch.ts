@@ -4,28 +4,45 @@ import * as CliError from "effect/cli/CliError"
 import * as CliOutput from "effect/cli/CliOutput"
 import * as Command from "effect/cli/Command"
 import * as GlobalFlag from "effect/cli/GlobalFlag"
+import type { FlagDoc } from "effect/cli/HelpDoc"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import { version } from "../version.ts"
 import { bxagents } from "./commands.ts"
-import { type Handler, Unsuccessful } from "./Invocation.ts"
+import { type Handler, Unsuccessful } from "./Handler.ts"
 import { oneLine } from "./render/text.ts"
+
+/** Effect's own text lists the shells twice, which takes more than 80 columns. */
+const shorten = (flag: FlagDoc): FlagDoc =>
+  flag.name === "completions"
+    ? { ...flag, type: "<shell>", description: Option.some("Print completions for bash, zsh, fish or pwsh") }
+    : flag
+
+/** A bare `bxagents` asks for help; any other incomplete command is wrong usage. */
+const isBare = (commandPath: ReadonlyArray<string>): boolean => commandPath.length === 1
 
 /** Wrong usage leaves standard output clean, since a script may be reading it. */
 const presenter: CliOutput.Presenter = {
   present: (event) => {
-    if (event._tag !== "InvalidInvocation") return CliOutput.defaultPresenter.present(event)
-    const problems = event.errors.map(({ message }) => `error: ${oneLine(message)}`)
-    return Console.error(
-      [...problems, `Run \`${event.commandPath.join(" ")} --help\` to see how it is used.`].join("\n")
-    )
+    if (event._tag === "Version") return CliOutput.defaultPresenter.present(event)
+    if (event._tag === "Help" && (event.reason === "Requested" || isBare(event.commandPath))) {
+      const helpDoc = { ...event.helpDoc, globalFlags: event.helpDoc.globalFlags?.map(shorten) ?? [] }
+      return CliOutput.defaultPresenter.present({ ...event, helpDoc })
+    }
+    const problems =
+      event._tag === "Help"
+        ? ["A subcommand is missing."]
+        : event.errors.map(({ message }) => oneLine(message.replace(/\n+\s*(?=Did you mean)/, ". ")))
+    const advice = `Run \`${event.commandPath.join(" ")} --help\` to see how it is used.`
+    return Console.error([...problems.map((problem) => `error: ${problem}`), advice].join("\n"))
   }
 }
 
 export const dispatch: Handler<ReadonlyArray<string>> = (args) =>
   Command.runWith(bxagents, { version })(args).pipe(
     Effect.catchIf(CliError.isCliError, (error) =>
-      error._tag === "ShowHelp" && error.errors.length === 0
+      error._tag === "ShowHelp" && error.errors.length === 0 && isBare(error.commandPath)
         ? Effect.void
         : Effect.fail(new Unsuccessful({ fault: "usage" }))
     ),

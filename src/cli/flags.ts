@@ -17,7 +17,11 @@ export const optionalText = (name: string, metavar: string, description: string)
   )
 
 export const format = <const Other extends string>(...others: ReadonlyArray<Other>): Flag.Flag<"text" | Other> =>
-  Flag.Literals("format", ["text", ...others]).pipe(Flag.withMetavar("<name>"), Flag.withDefault("text" as const))
+  Flag.Literals("format", ["text", ...others]).pipe(
+    Flag.withMetavar("<name>"),
+    Flag.withDescription("Output"),
+    Flag.withDefault("text" as const)
+  )
 
 export const targets: Argument.Argument<ReadonlyArray<string>> = Argument.String("step").pipe(
   Argument.withDescription("Only these steps and what they need"),

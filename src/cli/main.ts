@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { layer } from "../node/layer.ts"
 import { build } from "./handlers/build.ts"
-import { Unsuccessful } from "./Invocation.ts"
+import { Unsuccessful } from "./Handler.ts"
 
 const exitCodes = { success: 0, project: 1, usage: 2, interrupted: 130 }
 

@@ -9,6 +9,7 @@ import type { Screen } from "./Screen.ts"
 /** Anything quicker is over before anyone could read about it. */
 const slowMs = 500
 const frameMs = 100
+const reminderMs = 10_000
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 export interface Progress {
@@ -42,7 +43,11 @@ export const make = Effect.fnUntraced(function* ({
     return ms
   }
   yield* Effect.addFinalizer(() => Effect.sync(finish))
-  if (status !== undefined) yield* Effect.forkScoped(Effect.forever(Effect.delay(draw, frameMs)))
+  // A pipe has no live line, and would otherwise not tell which step hangs.
+  const remind = Effect.sync(() => running.size > 0 && log.print(`Still running: ${harmless([...running].join(", "))}`))
+  yield* Effect.forkScoped(
+    Effect.forever(status === undefined ? Effect.delay(remind, reminderMs) : Effect.delay(draw, frameMs))
+  )
 
   const labelled = (step: string, text: string) => log.print(`${log.paint("dim", `[${harmless(step)}]`)} ${text}`)
   const onEvent = (event: BuildEvent): void => {

@@ -5,7 +5,8 @@
 import * as Effect from "effect/Effect"
 import type { IoFailed } from "../report/Errors.ts"
 import * as Digest from "./Digest.ts"
-import { isFailure } from "./Disk.ts"
+import { isFailure, type Sized } from "./Disk.ts"
+import { paced } from "./paced.ts"
 import type { Platform } from "./Platform.ts"
 import * as Stamp from "./Stamp.ts"
 import type * as Tree from "./Tree.ts"
@@ -13,7 +14,7 @@ import type * as Tree from "./Tree.ts"
 /** Larger files are streamed. */
 export const smallFileBytes: number = 2 ** 20
 
-const budgetBytes = 32 * 2 ** 20
+const budgetBytes = 16 * 2 ** 20
 
 export interface Located {
   readonly path: string
@@ -25,7 +26,11 @@ export interface Contents {
   readonly offer: (digest: Digest.Digest, content: Uint8Array) => void
   /** A file that exists only in memory. */
   readonly hold: (text: string) => Tree.File
-  readonly read: (files: ReadonlyArray<Located>) => Effect.Effect<Array<Uint8Array>, IoFailed>
+  /** Hands each file's bytes to `use`, so that they need not all be in memory together. */
+  readonly read: <F extends Located, A>(
+    files: ReadonlyArray<F>,
+    use: (content: Uint8Array, file: F) => A
+  ) => Effect.Effect<Array<A>, IoFailed>
   /** For a file of any size. */
   readonly copy: (from: string, file: Tree.File, to: string) => Effect.Effect<void, IoFailed>
 }
@@ -46,15 +51,23 @@ export const make = ({ describe, disk }: Platform): Contents => {
       kept.set(digest, content)
       return { kind: "file", digest, size: content.length, executable: false }
     },
-    read: Effect.fnUntraced(function* (files) {
-      const contents = files.map(({ file }) => kept.get(file.digest))
-      const absent = files.flatMap(({ file, path }, index) => (contents[index] ? [] : [{ ...file, path, index }]))
-      const outcomes = yield* disk.read(absent, (content, { digest, index, path }) => {
-        contents[index] = content
-        return Digest.of(content) === digest ? undefined : describe(path, "read", "CHANGED")
+    read: Effect.fnUntraced(function* <F extends Located, A>(
+      files: ReadonlyArray<F>,
+      use: (content: Uint8Array, file: F) => A
+    ) {
+      const results = Array<A>(files.length)
+      const absent: Array<Sized & { readonly index: number }> = []
+      yield* paced(files, (located, index) => {
+        const content = kept.get(located.file.digest)
+        if (content === undefined) absent.push({ path: located.path, size: located.file.size, index })
+        else results[index] = use(content, located)
+      })
+      const outcomes = yield* disk.read(absent, (content, { index, path }) => {
+        if (Digest.of(content) !== files[index]!.file.digest) return describe(path, "read", "CHANGED")
+        return void (results[index] = use(content, files[index]!))
       })
       const failure = outcomes.find(isFailure)
-      return failure === undefined ? (contents as Array<Uint8Array>) : yield* failure
+      return failure === undefined ? results : yield* failure
     }),
     copy: Effect.fnUntraced(function* (from, file, to) {
       const content = kept.get(file.digest)

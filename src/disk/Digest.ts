@@ -9,6 +9,9 @@ export const length: number = 43
 
 export const of = (data: string | Uint8Array): Digest => hash("sha256", data, "base64url")
 
+export const ofParts = (parts: ReadonlyArray<Uint8Array>): Digest =>
+  parts.reduce((hasher, part) => hasher.update(part), createHash("sha256")).digest("base64url")
+
 export const ofJson = (value: unknown): Digest => of(JSON.stringify(value))
 
 /** In hexadecimal, which is safe in URLs and as a file name on disks that ignore letter case. */

@@ -18,7 +18,7 @@ export interface Sized {
 
 export interface NewFile {
   readonly path: string
-  readonly content: Uint8Array
+  readonly content: Uint8Array | ReadonlyArray<Uint8Array>
   readonly executable: boolean
 }
 
@@ -134,7 +134,14 @@ export const fromFileSystem = (fs: FileSystem.FileSystem, describe: Describe): D
         ({ content, executable, path }) =>
           // A write that was let go of could land after its stage has been removed.
           Effect.uninterruptible(
-            attempt(path, "write", fs.writeFile(path, content, { flag: "wx", mode: modeOf(executable) }))
+            attempt(
+              path,
+              "write",
+              fs.writeFile(path, content instanceof Uint8Array ? content : Buffer.concat(content), {
+                flag: "wx",
+                mode: modeOf(executable)
+              })
+            )
           ),
         { concurrency, discard: true }
       ),

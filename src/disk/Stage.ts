@@ -33,19 +33,39 @@ interface Copy {
   readonly file: Tree.File
 }
 
-/** Splits the copies into runs whose bytes fit in memory together. */
-const batchesOf = (copies: ReadonlyArray<Copy>): Array<Array<Copy>> => {
-  const batches: Array<Array<Copy>> = []
-  let bytes = Infinity
-  for (const copy of copies) {
-    if (bytes > 4 * smallFileBytes) {
-      batches.push([])
-      bytes = 0
+/** Folders with their parents first, and files whose bytes fit in memory together. */
+interface Batch {
+  readonly folders: Array<string>
+  readonly small: Array<Copy>
+  readonly large: Array<Copy>
+}
+
+const batchBytes = 2 * smallFileBytes
+
+/** Lazily, so that a large tree is never held as a list. */
+function* batchesOf({ at, from }: Mount, writes: ReadonlyArray<Write>): Generator<Batch> {
+  const pending = writes.toReversed()
+  while (pending.length > 0) {
+    const batch: Batch = { folders: [], small: [], large: [] }
+    for (let bytes = 0; bytes < batchBytes && pending.length > 0; bytes += 1024) {
+      const { node, path, staged } = pending.pop()!
+      if (node.kind === "folder") {
+        batch.folders.push(staged)
+        node.entries.forEach((inner, name) =>
+          pending.push({ path: join(path, name), staged: join(staged, name), node: inner })
+        )
+      } else if (node.kind === "file") {
+        const isSmall = node.size <= smallFileBytes
+        batch[isSmall ? "small" : "large"].push({
+          path: join(from, path.slice(at === "" ? 0 : at.length + 1)),
+          to: staged,
+          file: node
+        })
+        if (isSmall) bytes += node.size
+      }
     }
-    batches.at(-1)!.push(copy)
-    bytes += copy.file.size + 1024
+    yield batch
   }
-  return batches
 }
 
 /** Stages `entries` of a mount, which are given by their paths in the outDir. A read-only run only plans. */
@@ -57,31 +77,16 @@ export const stage = Effect.fnUntraced(function* (
   if (readOnly) return entries.map(([path, node]) => ({ path, node, staged: "" }))
 
   const writes: Array<Write> = []
-  const folders: Array<string> = []
-  const small: Array<Copy> = []
-  const large: Array<Copy> = []
-  const plan = (path: string, to: string, node: Tree.Node) => {
-    if (node.kind === "file") {
-      const copy = { path: join(mount.from, path.slice(mount.at === "" ? 0 : mount.at.length + 1)), to, file: node }
-      ;(node.size <= smallFileBytes ? small : large).push(copy)
-    } else if (node.kind === "folder") {
-      folders.push(to)
-      node.entries.forEach((inner, name) => plan(join(path, name), join(to, name), inner))
-    }
-  }
-  for (const [path, node] of entries) {
-    const staged = yield* scratch
-    writes.push({ path, node, staged })
-    plan(path, staged, node)
-  }
-
-  yield* platform.disk.makeFolders(folders)
-  for (const batch of batchesOf(small)) {
-    const read = yield* contents.read(batch)
+  for (const [path, node] of entries) writes.push({ path, node, staged: yield* scratch })
+  for (const { folders, large, small } of batchesOf(mount, writes)) {
+    yield* platform.disk.makeFolders(folders)
     yield* platform.disk.create(
-      batch.map(({ file, to }, index) => ({ path: to, content: read[index]!, executable: file.executable }))
+      yield* contents.read(small, (content, { file, to }) => ({ path: to, content, executable: file.executable }))
     )
+    yield* Effect.forEach(large, ({ file, path, to }) => contents.copy(path, file, to), {
+      concurrency: 2,
+      discard: true
+    })
   }
-  yield* Effect.forEach(large, ({ file, path, to }) => contents.copy(path, file, to), { concurrency: 2, discard: true })
   return writes
 })

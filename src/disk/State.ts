@@ -4,13 +4,13 @@
  */
 import { version } from "../version.ts"
 import * as Digest from "./Digest.ts"
-import { seal, unseal } from "./Seal.ts"
+import { sealOf, unseal } from "./Seal.ts"
 
 const format = `${version}/1`
 
 type Index = ReadonlyArray<readonly [owner: string, slot: string, key: string, length: number]>
 
-/** In parts, which are copied only once, into the file. */
+/** In parts, since joining those of a large project would double their memory. */
 type Content = () => ReadonlyArray<Buffer>
 
 interface Section {
@@ -26,7 +26,7 @@ export interface State {
   readonly delete: (owner: string, slot: string) => void
   readonly retain: (owners: ReadonlySet<string>) => void
   /** The file's new bytes, or `undefined` when it would be as it was. */
-  readonly encode: () => Buffer | undefined
+  readonly encode: () => ReadonlyArray<Buffer> | undefined
 }
 
 const keyOf = (key: unknown) => (key === undefined ? "" : Digest.ofJson(key))
@@ -74,11 +74,12 @@ export const decode = (file: Buffer | undefined): State => {
         key,
         parts.reduce((sum, { length }) => sum + length, 0)
       ])
-      const sealed = seal([
+      const parts = [
         Buffer.from(`${heading}${JSON.stringify(index)}\n`),
-        ...sections.flatMap(({ parts }) => parts)
-      ])
-      return file?.equals(sealed) === true ? undefined : sealed
+        ...sections.flatMap((section) => section.parts)
+      ]
+      const seal = sealOf(parts)
+      return loaded !== undefined && file?.subarray(loaded.length).equals(seal) === true ? undefined : [...parts, seal]
     }
   }
 }

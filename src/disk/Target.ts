@@ -50,6 +50,8 @@ const rules: Rules = {
   unlimited: true
 }
 
+const mostStampsAtOnce = 1000
+
 /** Gives `node` the stamps of its staged copy, which come in the order of `Tree.descendants`. */
 const restamp = (node: Tree.Node, stamps: Iterator<Stamp | undefined, undefined>): Tree.Node => {
   const stamp = stamps.next().value
@@ -116,11 +118,14 @@ export const make = Effect.fnUntraced(function* (owner: string): Effect.fn.Retur
   })
 
   /** Nobody else could reach the staged files until now, so their stamps vouch for what was written. */
-  const stamped = Effect.fnUntraced(function* ({ node, staged }: Stage.Write) {
-    if (readOnly) return node
-    const below = node.kind === "folder" ? Tree.descendants(node, staged).map(([path]) => path) : []
-    const stamps = yield* disk.stat([staged, ...below])
-    return restamp(node, stamps.map((stamp) => (isFailure(stamp) ? undefined : stamp)).values())
+  const stamped = Effect.fnUntraced(function* (node: Tree.Node, staged: string): Effect.fn.Return<Tree.Node> {
+    const isLarge = node.kind === "folder" && node.count > mostStampsAtOnce
+    const below = node.kind === "folder" && !isLarge ? Tree.descendants(node, staged).map(([path]) => path) : []
+    const stamps = (yield* disk.stat([staged, ...below])).map((stamp) => (isFailure(stamp) ? undefined : stamp))
+    if (!isLarge) return restamp(node, stamps.values())
+    const entries = new Map<string, Tree.Node>()
+    for (const [name, inner] of node.entries) entries.set(name, yield* stamped(inner, join(staged, name)))
+    return new Tree.Folder(entries, stamps[0], node.digest, node.count)
   })
 
   const remove = (path: string) => (readOnly ? Effect.void : disk.remove(join(outDir, path)))
@@ -147,7 +152,7 @@ export const make = Effect.fnUntraced(function* (owner: string): Effect.fn.Retur
       if (blocking.kind === "folder" || node.kind === "folder") tally.removed += Tree.leafCount(blocking)
       draft.set(blocker, undefined)
     }
-    const landed = yield* stamped({ node, path, staged })
+    const landed = readOnly ? node : yield* stamped(node, staged)
     yield* move(staged, path)
     tally.written += Tree.leafCount(node)
     draft.set(path, landed)

@@ -44,10 +44,7 @@ export class Folder {
   }
 
   get digest(): Digest.Digest {
-    if (this.#digest !== undefined) return this.#digest
-    let listing = ""
-    for (const name of [...this.entries.keys()].toSorted()) listing += `${name}/${signature(this.entries.get(name)!)}/`
-    return (this.#digest = Digest.of(listing))
+    return (this.#digest ??= digestOf(this.entries))
   }
 
   /** How many entries lie below, at any depth. */
@@ -63,6 +60,12 @@ export class Folder {
 export const signature = (node: Node): string => {
   if (node.kind === "other") return "?"
   return node.kind === "folder" ? `d${node.digest}` : `${node.executable ? "x" : "-"}${node.digest}`
+}
+
+export const digestOf = (entries: Entries): Digest.Digest => {
+  let listing = ""
+  for (const name of [...entries.keys()].toSorted()) listing += `${name}/${signature(entries.get(name)!)}/`
+  return Digest.of(listing)
 }
 
 export const empty: Folder = new Folder(new Map())

@@ -80,7 +80,8 @@ export const assess = (context: TaskContext, facts: Facts): Effect.Effect<Verdic
   Workspace.useSync(({ distrustsState, state }): Verdict => {
     if (distrustsState) return { _tag: "Stale", reason: because("forced") }
     const memory = read(state, context.name)
-    if (memory === undefined) return { _tag: "Stale", reason: because("no earlier run") }
+    if (memory === undefined)
+      return { _tag: "Stale", reason: because(state.get(context.name, "forgotten")?.toString() ?? "no earlier run") }
 
     const setup = describe(memory.facts.setup, facts.setup)
     const changes = compare(memory.facts.inputs, facts.inputs)
@@ -110,6 +111,7 @@ const citeNeed = ({ needNames, needs }: TaskContext, changed: ReadonlyArray<stri
 export const remember = (name: string, memory: Memory, result?: string): Effect.Effect<void, never, Workspace> =>
   Workspace.useSync(({ state }) => {
     state.set(name, "memory", () => [Buffer.from(JSON.stringify(memory))])
+    state.delete(name, "forgotten")
     if (result === undefined) state.delete(name, "result")
     else state.set(name, "result", () => [Buffer.from(result)])
   })
@@ -129,8 +131,12 @@ export const spoil = (name: string): Effect.Effect<void, never, Workspace> =>
       state.set(name, "memory", () => [Buffer.from(JSON.stringify({ ...memory, spoilt: true }))])
   })
 
-export const forget = (name: string): Effect.Effect<void, never, Workspace> =>
-  Workspace.useSync(({ state }) => state.delete(name, "memory"))
+/** `why` becomes the reason for the next run. */
+export const forget = (name: string, why?: string): Effect.Effect<void, never, Workspace> =>
+  Workspace.useSync(({ state }) => {
+    state.delete(name, "memory")
+    if (why !== undefined) state.set(name, "forgotten", () => [Buffer.from(why)])
+  })
 
 /** The outcome of a step whose last success stands. Its warnings are given again. */
 export const reuse = <A>(context: TaskContext, memory: Memory, value: Outcome<A>["value"]): Outcome<A> => {

@@ -109,7 +109,7 @@ export const unmatched = Effect.fnUntraced(function* (
     if (pattern.startsWith("!")) continue
     const { matches } = yield* Globs.compile([pattern], { dot: true })
     if (inputs.some(([path]) => matches(path))) continue
-    const text = `The input "${pattern}" of step "${step}" matches no file. Mend or remove the pattern.`
+    const text = `The input "${pattern}" of step "${step}" matches no file. Mend or remove the pattern. What lies in the outDir comes through \`needs\`.`
     warnings.push(warning("UnmatchedInput", text, { step }))
   }
   return warnings

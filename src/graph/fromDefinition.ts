@@ -113,7 +113,9 @@ const runWhenStale = Effect.fnUntraced(function* (
     const digest = digestOf(entry.result, entry.outputs)
     const outputs = sound && entry.outputs !== undefined ? yield* Outputs.keep(name, entry.outputs) : entry.outputs
     const memory = { facts, digest, outputs: outputs?.tree.digest, warnings: entry.warnings }
-    yield* sound ? Freshness.remember(name, memory, entry.result) : Freshness.forget(name)
+    yield* sound
+      ? Freshness.remember(name, memory, entry.result)
+      : Freshness.forget(name, "its inputs were written to while it last ran")
     return { status, reason: why, outputs, digest: () => digest, value: Result.decode(step, () => entry.result) }
   })
 

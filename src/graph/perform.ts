@@ -1,4 +1,5 @@
 /** Runs a user's step once: gives it its context, and turns whatever goes wrong in it into a `StepFailed`. */
+import { isGeneratorObject } from "node:util/types"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
@@ -28,12 +29,16 @@ const causeOf = (cause: Cause.Cause<unknown>): unknown => {
 const resolve = (returned: unknown): Effect.Effect<unknown, unknown> => {
   // The types of `build` have made sure that the services which this Effect needs are provided.
   if (Effect.isEffect(returned)) return Effect.scoped(returned as Effect.Effect<unknown, unknown>)
-  return Predicate.isPromiseLike(returned)
-    ? Effect.flatMap(
-        Effect.promise(() => returned),
-        resolve
-      )
-    : Effect.succeed(returned)
+  if (Predicate.isPromiseLike(returned))
+    return Effect.flatMap(
+      Effect.promise(() => returned),
+      resolve
+    )
+  // Either would pass for a result, and a gate would then let everything through.
+  if (returned instanceof Error) return Effect.die(returned)
+  if (isGeneratorObject(returned))
+    return Effect.die(new Error("Its `run` is a generator, which nothing runs. Wrap it in `Effect.fn`."))
+  return Effect.succeed(returned)
 }
 
 export const perform = Effect.fnUntraced(function* (

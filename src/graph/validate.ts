@@ -49,16 +49,14 @@ const Input = satisfying('a glob or folder relative to the root, with any ".." a
 
 const isNamed = (value: unknown) => Predicate.hasProperty(value, "name") && Predicate.isString(value.name)
 
+const isNeeds = (value: unknown): value is object =>
+  Predicate.isObject(value) &&
+  !Array.isArray(value) &&
+  Object.values(value).every((need) => Predicate.isString(need) || isNamed(need))
+
 const DefinitionSchema = Schema.Struct({
   name: satisfying("a name without control characters", (name) => /^\P{Cc}+$/u.test(name)),
-  needs: Schema.optional(
-    Schema.Record(
-      Schema.String,
-      Schema.Unknown.check(
-        Schema.makeFilter((need) => Predicate.isString(need) || isNamed(need) || "Expected a step or its name")
-      )
-    )
-  ),
+  needs: Schema.optional(Schema.declare(isNeeds, { expected: "{ key: a step or its name }" })),
   inputs: Schema.optional(Schema.Array(Input)),
   env: Schema.optional(Schema.Array(satisfying("a variable's name", (name) => /^[^=*\0]+$/.test(name)))),
   outputs: Schema.optional(Schema.Array(Output)),

@@ -1,7 +1,7 @@
 /** The busy operations of `Disk` as direct calls. They are several times faster than the thread pool, and know ctimes. */
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
-import { type Describe, type Disk, isFailure, meansAbsent, modeOf, type Sized } from "../disk/Disk.ts"
+import { type Describe, type Disk, isFailure, meansAbsent, modeOf, type NewFile, type Sized } from "../disk/Disk.ts"
 import { paced } from "../disk/paced.ts"
 import { join } from "../disk/paths.ts"
 import * as Stamp from "../disk/Stamp.ts"
@@ -35,6 +35,17 @@ const readFile = ({ path, size }: Sized): Buffer => {
     const buffer = Buffer.allocUnsafe(size + 1)
     const length = fs.readSync(descriptor, buffer, 0, size + 1, 0)
     return length === size ? buffer.subarray(0, size) : fs.readFileSync(descriptor)
+  } finally {
+    fs.closeSync(descriptor)
+  }
+}
+
+const createFile = ({ content, executable, path }: NewFile): void => {
+  const descriptor = fs.openSync(path, "wx", modeOf(executable))
+  try {
+    for (const part of content instanceof Uint8Array ? [content] : content) {
+      for (let written = 0; written < part.length;) written += fs.writeSync(descriptor, part, written)
+    }
   } finally {
     fs.closeSync(descriptor)
   }
@@ -93,10 +104,7 @@ export const make = (derived: Disk, describe: Describe): Disk => {
       }),
     makeFolders: (paths) =>
       untilFailure(paths, (path) => attempt(path, "create", () => fs.mkdirSync(path, { recursive: true }))),
-    create: (files) =>
-      untilFailure(files, ({ content, executable, path }) =>
-        attempt(path, "write", () => fs.writeFileSync(path, content, { flag: "wx", mode: modeOf(executable) }))
-      ),
+    create: (files) => untilFailure(files, (file) => attempt(file.path, "write", () => createFile(file))),
     rename: (from, to) => once(to, "replace", () => fs.renameSync(from, to)),
     remove: (path) => Effect.suspend(() => (removeAtOnce(path) ? Effect.void : derived.remove(path)))
   }

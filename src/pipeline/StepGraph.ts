@@ -35,37 +35,43 @@ const beforePublish: ReadonlyArray<AnyTask> = [
   builtin.writeConfig
 ]
 
+/** What a step declares that cannot work at its place in the graph. */
+const misplacements = (
+  { check, name, outputs }: AnyTask,
+  isLate: boolean,
+  { file, outDir, platform }: Settings
+): Array<InvalidConfig> => {
+  const prefix = `${platform.label(outDir)}/`
+  const rules = [
+    [
+      prefix.startsWith(".") && outputs.some((output) => output.startsWith(prefix)),
+      "outputs",
+      `These lie within the outDir already. Leave ${prefix} out.`
+    ],
+    [
+      isLate && outputs.some(Layout.isInApp),
+      "outputs",
+      "A step that needs publish cannot write into the finished app/. Use a folder such as dist/."
+    ],
+    [
+      isLate && check,
+      "check",
+      "`check` writes nothing, so it cannot run a step that needs publish. Remove one of the two."
+    ]
+  ] as const
+  return rules
+    .filter(([isBroken]) => isBroken)
+    .map(([, key, reason]) => new InvalidConfig({ file, key: `steps[${JSON.stringify(name)}].${key}`, reason }))
+}
+
 export const make = Effect.fnUntraced(function* (
-  { file, steps }: Settings,
+  settings: Settings,
   targets: ReadonlyArray<string>
 ): Effect.fn.Return<StepGraph, BuildFailed> {
-  const own = steps.map(({ code, definition }) => fromDefinition(definition, code))
+  const own = settings.steps.map(({ code, definition }) => fromDefinition(definition, code))
   const all = [...beforePublish, publish, ...own]
   const late = Plan.withDependents(all, [publish.name])
-  const misplaced = own
-    .filter(({ name }) => late.has(name))
-    .flatMap((step) => {
-      const invalid = (key: string, reason: string) =>
-        new InvalidConfig({ file, key: `steps[${JSON.stringify(step.name)}].${key}`, reason })
-      return [
-        ...(step.outputs.some(Layout.isInApp)
-          ? [
-              invalid(
-                "outputs",
-                "A step that needs publish cannot write into app/, which is finished by then. Use another folder, such as dist/."
-              )
-            ]
-          : []),
-        ...(step.check
-          ? [
-              invalid(
-                "check",
-                "`check` writes nothing, so it cannot run a step that needs publish. Remove one of the two."
-              )
-            ]
-          : [])
-      ]
-    })
+  const misplaced = own.flatMap((step) => misplacements(step, late.has(step.name), settings))
   const conflicts = own.flatMap((step) =>
     step.outputs.length === 0 ? [] : Layout.conflictsWithGenerated(Layout.declaredClaim(step))
   )

@@ -43,7 +43,7 @@ export const scan: Builtin<Scan.Findings<SkillFile>> = Task.make({
       nested,
       dirsAreNamed,
       sources.map(({ label }) => label),
-      project.producers.map(({ name, outputs }) => [name, outputs])
+      project.producers.flatMap(({ name, outputs }) => outputs.filter(Layout.isInApp).map((output) => [name, output]))
     ]
     const faults = sources.flatMap((source) => source.faults.map(({ message }) => message))
     return yield* compute(context, {
@@ -83,6 +83,7 @@ export const resolveNames: Builtin<Scan.Findings<NamedSkill>> = Task.make({
   execute: (context) =>
     compute(context, {
       codec: findings<NamedSkill>(),
+      followsFacts: true,
       run: () => Effect.flatMap(context.needs.parsed.value, Names.resolveNames)
     })
 })

@@ -40,12 +40,14 @@ export interface Computation<A> {
   readonly run: (earlier: A | undefined) => Effect.Effect<A, Failure, Services>
   /** Names what changed more exactly than the facts can. */
   readonly explain?: (value: A, earlier: A) => ReadonlyArray<string>
+  /** Says that the result changes whenever the facts do, so that it need not be encoded to be digested. */
+  readonly followsFacts?: boolean
 }
 
 /** A step whose result is data. */
 export const compute = Effect.fnUntraced(function* <A>(
   context: TaskContext,
-  { codec, explain, keep = false, run, ...given }: Computation<A>
+  { codec, explain, followsFacts = false, keep = false, run, ...given }: Computation<A>
 ): Effect.fn.Return<Outcome<A>, Failure, Services> {
   const facts = { setup: [], inputs: [], needs: Freshness.ofNeeds(context), ...given.facts }
   const verdict = yield* Freshness.assess(context, facts)
@@ -60,7 +62,7 @@ export const compute = Effect.fnUntraced(function* <A>(
 
   const earlier = kept && codec.decode(kept())
   const value = yield* run(earlier)
-  const text = codec.encode(value)
+  const text = followsFacts ? JSON.stringify(facts) : codec.encode(value)
   const [digest, warnings] = [Digest.of(text), codec.warnings(value)]
   for (const warning of warnings) context.warn(warning)
   yield* Freshness.remember(context.name, { facts, digest, warnings }, keep ? text : undefined)

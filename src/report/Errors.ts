@@ -12,7 +12,7 @@ export class DuplicateSkillName extends Schema.TaggedError<DuplicateSkillName>()
   files
 }) {
   override get message(): string {
-    return `${this.files.join(" and ")} share the skill name "${this.name}", ignoring letter case. Give each its own \`name:\`.`
+    return `${this.files.join(" and ")} share the skill name "${this.name}" (in any letter case). Give each its own \`name:\`.`
   }
 }
 
@@ -21,7 +21,7 @@ export class DuplicateToolName extends Schema.TaggedError<DuplicateToolName>()("
   files
 }) {
   override get message(): string {
-    return `${this.files.join(" and ")} share the tool name "${this.name}", ignoring letter case. Rename all but one.`
+    return `${this.files.join(" and ")} share the tool name "${this.name}" (in any letter case). Rename all but one.`
   }
 }
 
@@ -98,6 +98,7 @@ const ioAdvice: Readonly<Record<string, string>> = {
   EBUSY: "Close the program that holds it open",
   ENOSPC: "Free some disk space",
   ENOENT: "It vanished during the build, or its name is not UTF-8. Restore or rename it",
+  ENOTEMPTY: "Something wrote into the outDir meanwhile. Make each step write under `out` ($BXAGENTS_OUT)",
   WATCHES: "Raise the system's limit on watched folders, such as fs.inotify.max_user_watches",
   CHANGED: "It changed during the build. Let the writer finish"
 }
@@ -142,7 +143,7 @@ export class OutputConflict extends Schema.TaggedError<OutputConflict>()("Output
   owners: Schema.Array(Schema.String)
 }) {
   override get message(): string {
-    return `${this.owners.join(" and ")} would both write ${this.output} in the outDir. Rename or remove one of them.`
+    return `${this.owners.join(" and ")} would both write ${this.output} in the outDir. Rename or remove one of them. In \`outputs\`, a folder ends in "/".`
   }
 }
 

@@ -49,6 +49,18 @@ test("a failure keeps its cause, blocks what depends on it, and lets the rest go
   ])
 })
 
+test("a generator or an error is no result that passes a gate", function* () {
+  const project = yield* sandbox()
+  const forgotten = step("forgotten", {
+    run: function* () {
+      yield* Effect.fail("no")
+    }
+  })
+  expect(
+    tagsOf(yield* project.errors({ steps: [forgotten, step("returned", { run: () => new Error("no") })] }))
+  ).toEqual(["StepFailed", "StepFailed"])
+})
+
 test("interruption reaches Effects and promises, and leaves the last app", function* () {
   const project = yield* sandbox({ "skills/a/SKILL.md": skill("a") })
   yield* project.builds()
@@ -135,6 +147,12 @@ for (const [title, config, expected] of [
     "an output in the app after publish",
     { steps: [step("x", { needs: { built: builtin.publish }, outputs: ["app/x"] })] },
     { _tag: "InvalidConfig" }
+  ],
+  ["an output that repeats the outDir", { steps: [step("x", { outputs: [".build/x"] })] }, { _tag: "InvalidConfig" }],
+  [
+    "needs as a list",
+    { steps: [step("x", { needs: [builtin.publish] })] },
+    { reason: expect.stringContaining("{ key:") }
   ],
   ["both run and command", { steps: [step("x", { command: "true" })] }, { _tag: "InvalidConfig" }],
   [

@@ -128,8 +128,10 @@ onEachDisk("a step", (test) => {
     }
     yield* project.builds(config)
     yield* project.write({ in: "one" })
-    yield* project.builds(config)
-    expect(runs).toBe(2)
+    expect(stepOf(yield* project.builds(config), "x")).toMatchObject({
+      status: "ran",
+      reason: expect.stringContaining("written to")
+    })
   })
 
   test("has its outputs restored when they are lost, and removed when it is gone", function* () {

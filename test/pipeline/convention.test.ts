@@ -30,6 +30,15 @@ onEachDisk("the convention", (test) => {
     expect(yield* project.tree(".build/app")).toMatchObject({ "tools/x/T.bx": "-t", "models/M.bx": "-m" })
   })
 
+  test("copies files that are too large or too many to keep in memory", function* () {
+    const sizes = [2 ** 21, ...Array(20).fill(2 ** 20)]
+    const project = yield* sandbox(
+      Object.fromEntries(sizes.map((size, index) => [`skills/a/${index}`, Buffer.alloc(size, 65 + index)]))
+    )
+    yield* project.builds()
+    expect(yield* project.tree(".build/app/skills")).toEqual(yield* project.tree("skills"))
+  })
+
   test("writes the name, settings and mappings as literals", function* () {
     const project = yield* sandbox({ "package.json": '{ "name": "from #package#" }' })
     yield* project.builds({

@@ -1,16 +1,17 @@
 import * as Effect from "effect/Effect"
 import * as Check from "../../pipeline/check.ts"
+import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
 import * as Progress from "../progress.ts"
 import { toAnnotations, toSarif } from "../render/ci.ts"
 import { checkSummary } from "../render/summary.ts"
 
-export interface Options extends Invocation.Flags {
+export interface Options extends Flags {
   readonly strict: boolean
   readonly format: "text" | "github" | "sarif"
 }
 
-export const check: Invocation.Handler<Options> = Effect.fnUntraced(function* ({ format, strict, ...flags }) {
+export const check: Handler<Options> = Effect.fnUntraced(function* ({ format, strict, ...flags }) {
   const invocation = yield* Invocation.make(flags, format !== "text")
   const { log, result } = invocation.screen
   const { finish, onEvent } = yield* Progress.make(invocation.screen)

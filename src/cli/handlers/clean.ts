@@ -1,10 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Clean from "../../pipeline/clean.ts"
 import { counted } from "../../report/wording.ts"
+import type { Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
 import * as Progress from "../progress.ts"
 
-export const clean: Invocation.Handler = Effect.fnUntraced(function* (flags) {
+export const clean: Handler = Effect.fnUntraced(function* (flags) {
   const invocation = yield* Invocation.make(flags)
   const { onEvent } = yield* Progress.make(invocation.screen)
   const report = yield* invocation.report((config) => Clean.clean(config, { onEvent }))

@@ -1,14 +1,15 @@
 import * as Effect from "effect/Effect"
 import * as Graph from "../../pipeline/graph.ts"
 import { makeReport } from "../../report/BuildReport.ts"
+import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
 import { draw } from "../render/graph.ts"
 
-export interface Options extends Invocation.Flags {
+export interface Options extends Flags {
   readonly format: "text" | "mermaid" | "dot"
 }
 
-export const graph: Invocation.Handler<Options> = Effect.fnUntraced(function* ({ format, ...flags }) {
+export const graph: Handler<Options> = Effect.fnUntraced(function* ({ format, ...flags }) {
   const invocation = yield* Invocation.make(flags, true)
   const report = yield* invocation.report((config) =>
     Effect.map(Graph.graph(config), (steps) => makeReport({ graph: steps }))

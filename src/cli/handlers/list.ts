@@ -2,14 +2,15 @@ import * as Effect from "effect/Effect"
 import * as List from "../../pipeline/list.ts"
 import { estimateTokens, toPrompt } from "../../skills/prompt.ts"
 import { toCatalogEntry } from "../../skills/Skill.ts"
+import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
 import { toTable } from "../render/table.ts"
 
-export interface Options extends Invocation.Flags {
+export interface Options extends Flags {
   readonly format: "text" | "prompt"
 }
 
-export const list: Invocation.Handler<Options> = Effect.fnUntraced(function* ({ format, ...flags }) {
+export const list: Handler<Options> = Effect.fnUntraced(function* ({ format, ...flags }) {
   const invocation = yield* Invocation.make(flags, true)
   const { columns, result } = invocation.screen
   let skills: ReadonlyArray<List.ListedSkill> = []

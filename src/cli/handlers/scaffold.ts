@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import * as Scaffold from "../../pipeline/scaffold.ts"
 import { type Failure, makeReport, reportOf } from "../../report/BuildReport.ts"
+import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
 import { harmless } from "../render/text.ts"
 
@@ -16,25 +17,25 @@ const announce = <R>(
       conclude(makeReport({ written: files.length }), () => [...files.map((file) => `Created ${harmless(file)}`), next])
   })
 
-export const init: Invocation.Handler = Effect.fnUntraced(function* (flags) {
+export const init: Handler = Effect.fnUntraced(function* (flags) {
   const path = yield* Path.Path
   const creating = Scaffold.init(
     flags.root ?? path.dirname(flags.config ?? "."),
     flags.config && path.resolve(flags.config)
   )
-  yield* announce(yield* Invocation.make(flags), creating, "The project is ready. Next: bxagents build")
+  yield* announce(
+    yield* Invocation.make(flags),
+    creating,
+    "The project is ready. Keep .build/ out of version control. Next: bxagents build"
+  )
 })
 
-export interface SkillOptions extends Invocation.Flags {
+export interface SkillOptions extends Flags {
   readonly name: string
   readonly description: string | undefined
 }
 
-export const addSkill: Invocation.Handler<SkillOptions> = Effect.fnUntraced(function* ({
-  description = "",
-  name,
-  ...flags
-}) {
+export const addSkill: Handler<SkillOptions> = Effect.fnUntraced(function* ({ description = "", name, ...flags }) {
   const invocation = yield* Invocation.make(flags)
   const creating = Effect.flatMap(invocation.load, (config) => Scaffold.addSkill(config, name, description))
   yield* announce(invocation, creating, "Write its instructions there. Next: bxagents build")

@@ -1,5 +1,6 @@
 /** Errors and warnings in one shape, for the formats that treat them alike. */
 import * as Cause from "effect/Cause"
+import * as Predicate from "effect/Predicate"
 import type { BuildReport } from "../../report/BuildReport.ts"
 import type { BuildError } from "../../report/Errors.ts"
 import { formatLocation, type Location } from "../../report/Location.ts"
@@ -17,9 +18,16 @@ export interface Diagnostic extends Location {
 /** Where in the user's code something was thrown, if that is known. */
 export type Locate = (thrown: unknown) => Location | undefined
 
+/** A step's error may say which file it is about. */
+const isPlaced = (cause: unknown): cause is Location =>
+  Predicate.isObject(cause) &&
+  Predicate.isString(cause["file"]) &&
+  [cause["line"], cause["column"]].every((part) => part === undefined || Number.isSafeInteger(part))
+
 const placeOf = (problem: BuildError | Warning, locate: Locate): Location => {
   if (problem._tag !== "StepFailed") return problem as Location
-  return locate(Cause.isUnknownError(problem.cause) ? problem.cause.cause : problem.cause) ?? {}
+  const cause = Cause.isUnknownError(problem.cause) ? problem.cause.cause : problem.cause
+  return isPlaced(cause) ? cause : (locate(cause) ?? {})
 }
 
 const diagnose = (level: Diagnostic["level"], problem: BuildError | Warning, locate: Locate): Diagnostic => {

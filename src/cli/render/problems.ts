@@ -46,7 +46,8 @@ const excerpt = (source: string, { column, line }: Diagnostic, { columns = 120, 
 }
 
 const render = (diagnostic: Diagnostic, source: string | undefined, style: Style): string => {
-  const { level, related, tag, text } = diagnostic
+  const { level, tag, text } = diagnostic
+  const related = diagnostic.related.filter((file) => !text.includes(file))
   const { columns, paint } = style
   const place = harmless(formatLocation(diagnostic))
   const lines = text.split(/\r?\n/).map((line) => harmless(line.replaceAll("\t", " ")))

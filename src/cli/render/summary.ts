@@ -22,7 +22,6 @@ export const buildSummary = (
   paint: Paint
 ): string => {
   const { ok, removed, steps, written } = report
-  const worked = steps.filter(({ status }) => status === "ran" || status === "restored").length
   const facts = [
     ...(written > 0 ? [`${counted(written, "file")} ${dryRun ? "to write" : "written"}`] : []),
     ...(removed > 0 ? [`${counted(removed, "file")} ${dryRun ? "to remove" : "removed"}`] : [])
@@ -32,7 +31,9 @@ export const buildSummary = (
       facts.length === 0 && !steps.some(({ name, status }) => name === "publish" && status !== "blocked")
     return `${line(report, "Build failed", facts, paint)}${isUntouched ? ". The app is as it was." : ""}`
   }
-  if (worked + facts.length === 0) return line(report, "Up to date", [], paint)
-  const ran = `${worked} of ${counted(steps.length, "step")} ${dryRun ? "to run" : "done"}`
-  return line(report, dryRun ? "Dry run" : `Built in ${duration(ms)}`, [...facts, ran], paint)
+  const [ran, restored] = ["ran", "restored"].map((wanted) => steps.filter(({ status }) => status === wanted).length)
+  if (ran! > 0) facts.push(`${counted(ran!, "step")} ${dryRun ? "to run" : "ran"}`)
+  if (restored! > 0) facts.push(`${counted(restored!, "step")} restored`)
+  if (facts.length === 0) return line(report, "Up to date", [], paint)
+  return line(report, dryRun ? "Dry run" : `Built in ${duration(ms)}`, facts, paint)
 }

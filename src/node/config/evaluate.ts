@@ -51,6 +51,11 @@ export const evaluate = (file: string, compiled: Compiled): Effect.Effect<object
   }).pipe(
     Effect.filterOrFail(
       (config) => Predicate.isObject(config),
-      () => [{ file, reason: "This file exports no config. End it with `export default defineConfig({ … })`." }]
+      () => [
+        {
+          file,
+          reason: "This file's default export is no config object. End it with `export default defineConfig({ … })`."
+        }
+      ]
     )
   )

@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import { paced } from "../../disk/paced.ts"
 import { contains, parentOf } from "../../disk/paths.ts"
 import { placed } from "../../disk/Stage.ts"
 import * as Tree from "../../disk/Tree.ts"
@@ -10,10 +9,11 @@ import { type Warning, warning } from "../../report/Warning.ts"
 import { fileLinks } from "../../skills/markdownLinks.ts"
 import { checkRules } from "../../skills/rules.ts"
 import type { NamedSkill } from "../../skills/Skill.ts"
+import { bodyOf, decodeText } from "../../skills/text.ts"
 import * as Layout from "../Layout.ts"
 import { Project } from "../Project.ts"
+import { readFiles } from "./parse.ts"
 import type { Findings } from "./scan.ts"
-import { skillContents } from "./skillContents.ts"
 
 /** Finds breaches of the Agent Skills rules, and links that will lead nowhere in the app. */
 export const lint = Effect.fnUntraced(function* ({
@@ -23,11 +23,10 @@ export const lint = Effect.fnUntraced(function* ({
   const { settings, sources } = yield* Project
   const { outDir, platform } = settings
   const copied = TreeDiff.unionAll(Layout.mountsOf(yield* sources, shadowed).map(placed))
-  const contents = yield* skillContents(skills)
-  const found = yield* paced(skills, (skill, index) => ({
+  const found = yield* readFiles(skills, (content, skill) => ({
     skill,
     rules: checkRules(skill),
-    links: fileLinks(contents[index]!.body)
+    links: fileLinks(bodyOf(decodeText(content), skill.document.bodyLine))
   }))
 
   const warnings: Array<Warning> = []

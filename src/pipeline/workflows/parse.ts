@@ -1,15 +1,20 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
-import { paced } from "../../disk/paced.ts"
 import { Workspace } from "../../disk/Workspace.ts"
 import type { BuildError, IoFailed } from "../../report/Errors.ts"
-import type { Document, ParsedSkill, SkillFile } from "../../skills/Skill.ts"
+import type { ParsedSkill, SkillFile } from "../../skills/Skill.ts"
 import type { Findings } from "./scan.ts"
 
-/** The bytes of skills' files, as `scan` saw them. */
-export const readFiles = (skills: ReadonlyArray<SkillFile>): Effect.Effect<Array<Uint8Array>, IoFailed, Workspace> =>
+/** Hands `use` the bytes of skills' files, as `scan` saw them. */
+export const readFiles = <S extends SkillFile, A>(
+  skills: ReadonlyArray<S>,
+  use: (content: Uint8Array, skill: S) => A
+): Effect.Effect<Array<A>, IoFailed, Workspace> =>
   Workspace.use(({ contents, platform }) =>
-    contents.read(skills.map((skill) => ({ path: `${platform.root}/${skill.file}`, file: skill })))
+    contents.read(
+      skills.map((skill) => ({ path: `${platform.root}/${skill.file}`, file: skill })),
+      (content, { file }) => use(content, file)
+    )
   )
 
 /** Reads each skill's frontmatter. A file that is as it was in `earlier` is not read again. */
@@ -19,23 +24,22 @@ export const parse = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Findings<ParsedSkill>, IoFailed, Workspace> {
   const known = new Map(earlier.map((skill) => [skill.file, skill]))
   const changed = scanned.skills.filter(({ digest, file }) => known.get(file)?.digest !== digest)
-  const documents = new Map<string, Document>(earlier.map(({ document, file }) => [file, document]))
   const problems: Array<BuildError> = [...scanned.problems]
 
   if (changed.length > 0) {
     const { readSkill } = yield* Effect.promise(() => import("../../skills/readSkill.ts"))
-    const contents = yield* readFiles(changed)
-    yield* paced(changed, ({ file }, index) => {
-      const result = readSkill(file, contents[index]!)
-      if (Result.isSuccess(result)) return documents.set(file, result.success)
-      problems.push(result.failure)
-      return documents.delete(file)
-    })
+    const results = yield* readFiles(changed, (content, skill) => ({ skill, result: readSkill(skill.file, content) }))
+    for (const { result, skill } of results) {
+      if (Result.isSuccess(result)) known.set(skill.file, { ...skill, document: result.success })
+      else {
+        problems.push(result.failure)
+        known.delete(skill.file)
+      }
+    }
   }
 
-  const skills = scanned.skills.flatMap((skill) => {
-    const document = documents.get(skill.file)
-    return document === undefined ? [] : [{ ...skill, document }]
-  })
+  const skills = scanned.skills
+    .filter(({ file }) => known.has(file))
+    .map((skill) => ({ ...skill, document: known.get(skill.file)!.document }))
   return { skills, shadowed: scanned.shadowed, problems, warnings: skills.flatMap(({ document }) => document.warnings) }
 })

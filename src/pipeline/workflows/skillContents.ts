@@ -17,11 +17,10 @@ export const skillContents = Effect.fnUntraced(function* (
   skills: ReadonlyArray<NamedSkill>
 ): Effect.fn.Return<ReadonlyArray<SkillContents>, IoFailed, Project | Workspace> {
   const sources = yield* (yield* Project).sources
-  const contents = yield* readFiles(skills)
-  return skills.map((skill, index) => ({
+  return yield* readFiles(skills, (content, skill) => ({
     ...toSkill(skill),
     source: skill.file,
-    body: bodyOf(decodeText(contents[index]!), skill.document.bodyLine),
+    body: bodyOf(decodeText(content), skill.document.bodyLine),
     digest: folderOf(sources, skill).digest
   }))
 })
