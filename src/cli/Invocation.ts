@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import * as Platform from "../disk/Platform.ts"
 import { type LoadedConfig, loadConfig } from "../node/config/loadConfig.ts"
+import { slashed } from "../node/paths.ts"
 import { origin } from "../pipeline/Config.ts"
 import { type BuildFailed, type BuildReport, type Failure, reportOf } from "../report/BuildReport.ts"
 import { type Flags, Unsuccessful } from "./Handler.ts"
@@ -63,7 +64,7 @@ export const make = Effect.fnUntraced(function* (
       const place = loaded[origin]?.locate(thrown)
       return place?.file === undefined ? undefined : { ...place, file: platform.label(place.file) }
     })
-    const pathOf = (file: string) => path.relative(".", platform.resolve(file)).replaceAll(path.sep, "/")
+    const pathOf = (file: string) => slashed(path.relative(".", platform.resolve(file)))
     return { platform, diagnostics, pathOf }
   })
 

@@ -4,6 +4,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { layer } from "../node/layer.ts"
+import { Uncaught } from "../pipeline/Uncaught.ts"
 import { build } from "./handlers/build.ts"
 import { Unsuccessful } from "./Handler.ts"
 
@@ -19,6 +20,12 @@ const program =
         Effect.promise(() => import("./dispatch.ts")),
         ({ dispatch }) => dispatch(args)
       )
+
+const nextUncaught = Effect.callback<unknown>((resume) => {
+  const listener = (thrown: unknown) => resume(Effect.succeed(thrown))
+  process.once("uncaughtException", listener)
+  return Effect.sync(() => process.off("uncaughtException", listener))
+})
 
 const exitCodeOf = (exit: Exit.Exit<unknown, unknown>): number => {
   if (Exit.isSuccess(exit)) return exitCodes.success
@@ -48,7 +55,7 @@ process.on("exit", () => {
   )
   process.exitCode = exitCodes.project
 })
-NodeRuntime.runMain(Effect.provide(program, layer), {
+NodeRuntime.runMain(program.pipe(Effect.provideService(Uncaught, nextUncaught), Effect.provide(layer)), {
   disableErrorReporting: true,
   teardown: (exit) => exitWith(exitCodeOf(exit))
 })

@@ -48,6 +48,8 @@ export interface Disk {
   /** For a file of any size, in constant memory. */
   readonly copy: (from: string, to: string, executable: boolean) => Effect.Effect<void, IoFailed>
   readonly rename: (from: string, to: string) => Effect.Effect<void, IoFailed>
+  /** Gives a folder's owner all rights to it. */
+  readonly unlock: (folder: string, mode: number) => Effect.Effect<void, IoFailed>
   /** With all that it holds, never through a link. An absent entry is no failure. */
   readonly remove: (path: string) => Effect.Effect<void, IoFailed>
 }
@@ -69,10 +71,11 @@ const codes: Readonly<Record<string, string>> = {
   DirectoryNotEmpty: "ENOTEMPTY"
 }
 
-export const codeOf = ({ reason }: PlatformError): string =>
-  Predicate.hasProperty(reason.cause, "code") && Predicate.isString(reason.cause.code)
-    ? reason.cause.code
-    : (codes[reason._tag] ?? "EIO")
+/** The system's code in what one of Node's functions threw. */
+export const errnoOf = (thrown: unknown, otherwise: string = "EIO"): string =>
+  Predicate.hasProperty(thrown, "code") && Predicate.isString(thrown.code) ? thrown.code : otherwise
+
+export const codeOf = ({ reason }: PlatformError): string => errnoOf(reason.cause, codes[reason._tag])
 
 const kinds: Partial<Record<FileSystem.File.Type, Stamp["kind"]>> = {
   File: "file",
@@ -154,6 +157,7 @@ export const fromFileSystem = (fs: FileSystem.FileSystem, describe: Describe): D
         yield* fs.chmod(to, mode & 0o777)
       }).pipe((copying) => attempt(from, "copy", copying)),
     rename: (from, to) => attempt(to, "replace", fs.rename(from, to)),
+    unlock: (folder, mode) => attempt(folder, "unlock", fs.chmod(folder, (mode & 0o7777) | 0o700)),
     remove: (path) => attempt(path, "remove", fs.remove(path, { recursive: true, force: true }))
   }
 }

@@ -2,12 +2,12 @@
 import * as Effect from "effect/Effect"
 import { type IoFailed, UnsafeSymlink } from "../report/Errors.ts"
 import { contains, join, partsOf } from "./paths.ts"
-import { ancestry, type Platform } from "./Platform.ts"
+import { upFromRoot, type Platform } from "./Platform.ts"
 
 /** The nearest folder at or above the root with a `.git`, else the root. */
 export const findWorkspace = (platform: Platform): Effect.Effect<string, IoFailed> =>
   Effect.gen(function* () {
-    for (const folder of ancestry(platform, platform.root)) {
+    for (const folder of upFromRoot(platform)) {
       if ((yield* platform.stat(join(folder, ".git"))) !== undefined) return folder
     }
     return platform.root

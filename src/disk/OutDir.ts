@@ -7,6 +7,7 @@ import { type IoFailed, UnsafeOutDir } from "../report/Errors.ts"
 import { isFailure } from "./Disk.ts"
 import { contains, join, overlap } from "./paths.ts"
 import type { Platform } from "./Platform.ts"
+import { isLocked } from "./Stamp.ts"
 
 export const marker: string = ".bxagents"
 
@@ -40,7 +41,7 @@ export const ensureFolder = Effect.fnUntraced(function* (
   path: string
 ): Effect.fn.Return<void, IoFailed> {
   const stamp = yield* stat(path)
-  if (stamp?.kind === "folder") return
+  if (stamp?.kind === "folder") return yield* isLocked(stamp) ? disk.unlock(path, stamp.mode) : Effect.void
   if (stamp !== undefined) yield* disk.remove(path)
   yield* disk.makeFolders([path])
 }, Effect.uninterruptible)
@@ -72,6 +73,7 @@ export const empty = Effect.fnUntraced(function* (
   const outputs = (yield* checkOwner(platform, outDir))
     .filter((name) => name !== marker)
     .map((name) => join(outDir, name))
+  if (outputs.length > 0) yield* ensureFolder(platform, outDir)
   const count = yield* countFiles(platform, outputs)
   for (const path of [...outputs, join(outDir, marker)]) yield* platform.disk.remove(path)
   return count

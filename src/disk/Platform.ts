@@ -9,8 +9,8 @@ import * as Schedule from "effect/Schedule"
 import { IoFailed } from "../report/Errors.ts"
 import * as Disk from "./Disk.ts"
 import * as Lock from "./Lock.ts"
-import { join, nameOf } from "./paths.ts"
-import type { Stamp } from "./Stamp.ts"
+import { ancestry, join, nameOf } from "./paths.ts"
+import { isLocked, type Stamp } from "./Stamp.ts"
 
 /** Faster operations and a lock across processes. They apply only while `fileSystem` is the one in use. */
 export class Tuning extends Context.Service<
@@ -55,6 +55,14 @@ const outwaitScanners = <A>(effect: Effect.Effect<A, IoFailed>): Effect.Effect<A
 
 const isRefusal = ({ code }: IoFailed): boolean => code === "EPERM" || code === "EACCES" || code === "EBUSY"
 
+/** A read-only folder cannot be emptied, and a step that copies one makes one. Links are not followed. */
+const unlockAll = Effect.fnUntraced(function* (disk: Disk.Disk, path: string): Effect.fn.Return<void, IoFailed> {
+  const [stamp] = yield* disk.stat([path])
+  if (Disk.isFailure(stamp) || stamp?.kind !== "folder") return
+  if (isLocked(stamp)) yield* disk.unlock(path, stamp.mode)
+  for (const name of yield* disk.list(path)) yield* unlockAll(disk, join(path, name))
+})
+
 export const make = Effect.fnUntraced(function* (
   givenRoot: string
 ): Effect.fn.Return<Platform, IoFailed, FileSystem.FileSystem | Path.Path> {
@@ -76,7 +84,10 @@ export const make = Effect.fnUntraced(function* (
     ...raw,
     realPath: (link) => Effect.map(raw.realPath(link), slashed),
     rename: (from, to) => outwaitScanners(raw.rename(from, to)),
-    remove: (entry) => outwaitScanners(raw.remove(entry))
+    remove: (entry) =>
+      outwaitScanners(
+        Effect.catchIf(raw.remove(entry), isRefusal, () => Effect.andThen(unlockAll(raw, entry), raw.remove(entry)))
+      )
   }
 
   const only = <A>(batch: Effect.Effect<Array<A | IoFailed>>) =>
@@ -115,8 +126,6 @@ export const make = Effect.fnUntraced(function* (
   }
 })
 
-/** `folder`, then each folder above it. */
-export const ancestry = (platform: Platform, folder: string): Array<string> => {
-  const parent = platform.resolve(folder, "..")
-  return parent === folder ? [folder] : [folder, ...ancestry(platform, parent)]
-}
+/** The root, then each folder above it. */
+export const upFromRoot = ({ resolve, root }: Platform): Array<string> =>
+  ancestry(root, (folder) => resolve(folder, ".."))

@@ -43,10 +43,12 @@ export const take = Effect.fnUntraced(function* (request: Request): Effect.fn.Re
   const watcher = request.watched === true ? yield* Watcher.Watcher : Watcher.none
   const reader = `${owner}/${slot}`
 
-  const bytes = distrustsState ? undefined : state.get(owner, slot, request.key)
+  const bytes = state.get(owner, slot, request.key)
   const stored = bytes && TreeCodec.decode(bytes)
   const before = stored?.tree
-  const stale = withParents(stored ? yield* platform.disk.unproven(folder, stored.paths, stored.stamps) : [""])
+  const unproven =
+    stored && (distrustsState ? stored.paths : yield* platform.disk.unproven(folder, stored.paths, stored.stamps))
+  const stale = withParents(unproven ?? [""])
   if (before !== undefined && stale.size === 0 && watcher.covers(reader, folder)) {
     return { tree: before, faults: [], before }
   }
@@ -55,7 +57,18 @@ export const take = Effect.fnUntraced(function* (request: Request): Effect.fn.Re
   if (stamp?.kind !== "folder") return { tree: Tree.empty, faults: [], before }
   const rules = yield* request.rules
   const onContent = request.keepContents === true ? contents.offer : () => {}
-  const reading = yield* Walk.walk(platform, { reader, folder, stamp, label, rules, before, stale, watcher, onContent })
+  const reading = yield* Walk.walk(platform, {
+    reader,
+    folder,
+    stamp,
+    label,
+    rules,
+    before,
+    stale,
+    trustsStamps: !distrustsState,
+    watcher,
+    onContent
+  })
   state.set(owner, slot, () => TreeCodec.encode(reading.tree), request.key)
   return { ...reading, before }
 })

@@ -35,6 +35,10 @@ export const unsettled = (stamp: Stamp | undefined): Stamp | undefined => stamp 
 
 export const isExecutable = (stamp: Stamp): boolean => (stamp.mode & 0o100) !== 0
 
+/** Whether its owner lacks a right that a build needs. Windows gives folders no executable bit, but writing is enough there. */
+export const isLocked = ({ kind, mode }: Stamp): boolean =>
+  (mode & 0o600) !== 0o600 || (kind === "folder" && (mode & 0o100) === 0 && process.platform !== "win32")
+
 /** Stamps are stored as rows of this many numbers, so that thousands can be checked without being decoded. */
 export const rowWidth: number = 5
 

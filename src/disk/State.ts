@@ -24,7 +24,7 @@ export interface State {
   /** `content` is called only if the section is read or saved before it is set again. */
   readonly set: (owner: string, slot: string, content: Content, key?: unknown) => void
   readonly delete: (owner: string, slot: string) => void
-  readonly retain: (owners: ReadonlySet<string>) => void
+  readonly retain: (keeps: (owner: string) => boolean) => void
   /** The file's new bytes, or `undefined` when it would be as it was. */
   readonly encode: () => ReadonlyArray<Buffer> | undefined
 }
@@ -60,8 +60,8 @@ export const decode = (file: Buffer | undefined): State => {
     delete: (owner, slot) => {
       if (owners.get(owner)?.delete(slot) === true) touched = true
     },
-    retain: (known) => {
-      for (const owner of owners.keys()) if (!known.has(owner)) touched = owners.delete(owner)
+    retain: (keeps) => {
+      for (const owner of owners.keys()) if (!keeps(owner)) touched = owners.delete(owner)
     },
     encode: () => {
       if (!touched) return undefined

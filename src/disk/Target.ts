@@ -9,7 +9,7 @@ import { marker } from "./OutDir.ts"
 import { fold, join, nameOf, parentOf } from "./paths.ts"
 import * as Snapshot from "./Snapshot.ts"
 import * as Stage from "./Stage.ts"
-import type { Stamp } from "./Stamp.ts"
+import { isLocked, type Stamp } from "./Stamp.ts"
 import * as Tree from "./Tree.ts"
 import * as TreeCodec from "./TreeCodec.ts"
 import * as TreeDiff from "./TreeDiff.ts"
@@ -29,6 +29,8 @@ export class Target extends Context.Service<
   {
     /** What the outDir holds now, without the marker. */
     readonly tree: Effect.Effect<Tree.Folder, IoFailed>
+    /** Reads the outDir again, and tells whether anything else has changed it during this run. */
+    readonly refresh: Effect.Effect<boolean, IoFailed>
     /** Stages what the outDir lacks of a mount. */
     readonly stage: (mount: Stage.Mount) => Effect.Effect<Array<Stage.Write>, IoFailed | BuildFailed>
     /** Moves the writes into place in their order, then removes. Once begun, it is not interrupted. */
@@ -41,8 +43,8 @@ export class Target extends Context.Service<
 /** An output that shares its bytes with another file, or whose mode was changed, must be written anew. */
 const isTampered = (stamp: Stamp, before: Tree.Node | undefined): boolean =>
   (stamp.kind === "file" && stamp.nlink > 1) ||
-  (stamp.mode & 0o600) !== 0o600 ||
-  (before?.stamp?.ino === stamp.ino && before.stamp.mode !== stamp.mode)
+  isLocked(stamp) ||
+  (before?.stamp !== undefined && (before.stamp.mode & 0o7777) !== (stamp.mode & 0o7777))
 
 const rules: Rules = {
   admits: (path) => path !== marker,
@@ -95,6 +97,11 @@ export const make = Effect.fnUntraced(function* (owner: string): Effect.fn.Retur
   const first = yield* Effect.cached(within(read))
   let latest: Tree.Folder | undefined
   const tree = Effect.map(first, (found) => latest ?? found)
+  const refresh = Effect.gen(function* () {
+    const before = yield* tree
+    latest = readOnly ? before : yield* within(read)
+    return latest.digest !== before.digest
+  }).pipe(turn.withPermit)
 
   const ignoresCase = yield* Effect.cached(
     Effect.map(platform.stat(join(outDir, marker.toUpperCase())), (stamp) => stamp !== undefined)
@@ -184,5 +191,5 @@ export const make = Effect.fnUntraced(function* (owner: string): Effect.fn.Retur
     turn.withPermit
   )
 
-  return { tree, stage, apply, tally }
+  return { tree, refresh, stage, apply, tally }
 })

@@ -1,5 +1,5 @@
 /** Comparing and combining trees. */
-import { fold, join, namesakes, parentOf } from "./paths.ts"
+import { bare, fold, join, namesakes, parentOf } from "./paths.ts"
 import * as Tree from "./Tree.ts"
 
 const equal = (one: Tree.Node, other: Tree.Node | undefined): boolean =>
@@ -64,7 +64,7 @@ export const caseTwins = (tree: Tree.Folder): Array<[string, ...Array<string>]> 
 export const pick = (tree: Tree.Folder, paths: ReadonlyArray<string>): Tree.Folder =>
   unionAll(
     paths.map((given) => {
-      const path = given.replace(/\/$/, "")
+      const path = bare(given)
       const node = Tree.at(tree, path)
       if (node !== undefined) return Tree.put(Tree.empty, path, node)
       let folder = parentOf(path)

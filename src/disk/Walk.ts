@@ -23,8 +23,11 @@ export const limits = { depth: 64, entries: 1_000_000, links: 100_000 } as const
 export interface Rules {
   /** Asked before an entry is looked at. */
   readonly admits?: (path: string) => boolean
-  /** Asked again of an entry that turns out to be a file. */
+  /** Asked again of an entry that turns out to be a file, or a folder. */
   readonly admitsFile?: (path: string) => boolean
+  readonly admitsFolder?: (path: string) => boolean
+  /** True for a link that is followed even to a folder above it, since only named paths are sought behind it. */
+  readonly isSpeltOut?: (path: string) => boolean
   /** True if the answers depend on more than the entry's own name. */
   readonly dependsOnPath?: boolean
   /** Links are followed only where this is given. It vets each real path that is reached through one. */
@@ -45,6 +48,7 @@ export interface Request {
   readonly before: Tree.Folder | undefined
   /** The paths in `before` that may have changed, with all folders above them. */
   readonly stale: ReadonlySet<string>
+  readonly trustsStamps: boolean
   readonly watcher: Watcher
   readonly onContent: (digest: Digest.Digest, content: Uint8Array) => void
 }
@@ -121,7 +125,7 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
     })
     const unsafe = rules.vetTarget(real, file)
     if (unsafe !== undefined) return yield* unsafe
-    if (isAbove(real, place.parent)) return yield* new SymlinkCycle({ file })
+    if (isAbove(real, place.parent) && rules.isSpeltOut?.(place.path) !== true) return yield* new SymlinkCycle({ file })
     place.real = real
     place.linked = true
     return (yield* platform.stat(real)) ?? (yield* new BrokenSymlink({ file }))
@@ -182,17 +186,19 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
         stamp = yield* Effect.catch(follow(place), Effect.succeed)
       }
       if (isFault(stamp)) {
-        entries.set(name, fault(stamp))
+        // What is gone, and would not be wanted as a file, was most likely some tool's temporary file.
+        if (stamps[index] === undefined && rules.admitsFile?.(path) === false) entries.delete(name)
+        else entries.set(name, fault(stamp))
         continue
       }
       const rejection = rules.rejects?.(path, stamp, before) ?? false
-      if (stamp.kind !== "folder" && rules.admitsFile?.(path) === false) entries.delete(name)
+      if ((stamp.kind === "folder" ? rules.admitsFolder : rules.admitsFile)?.(path) === false) entries.delete(name)
       else if (rejection === true) entries.set(name, { kind: "other", stamp: Stamp.unsettled(before?.stamp) })
       else if (rejection !== false) entries.set(name, fault(rejection))
       else if (stamp.kind === "folder") entries.set(name, yield* enter(place, stamp))
       else if (stamp.kind !== "file")
         entries.set(name, fault(new UnsupportedFile({ file: fileAt(place), reason: "special" })))
-      else if (before?.kind === "file" && Stamp.proves(before.stamp, stamp)) continue
+      else if (request.trustsStamps && before?.kind === "file" && Stamp.proves(before.stamp, stamp)) continue
       else if (stamp.size <= smallFileBytes) unread.push({ name, path: place.real, size: stamp.size, stamp })
       else entries.set(name, yield* readLarge(place.real, stamp))
     }

@@ -5,6 +5,7 @@ import * as FileSystem from "effect/FileSystem"
 import type * as Scope from "effect/Scope"
 import type { IoFailed, UnsafeOutDir } from "../report/Errors.ts"
 import * as Contents from "./Contents.ts"
+import * as Digest from "./Digest.ts"
 import * as OutDir from "./OutDir.ts"
 import { join } from "./paths.ts"
 import type { Platform } from "./Platform.ts"
@@ -25,6 +26,8 @@ export class Workspace extends Context.Service<
     readonly contents: Contents.Contents
     /** A new path in this run's own folder, which is removed when the run ends. */
     readonly scratch: Effect.Effect<string, IoFailed>
+    /** Notes on the disk that a step starts. If this run is killed, the next one forgets all that it knew of that step. */
+    readonly begin: (step: string) => Effect.Effect<void, IoFailed>
   }
 >()("bxagents/disk/Workspace") {}
 
@@ -38,6 +41,15 @@ export interface Options {
 const stateFile = "state"
 const runPrefix = "run-"
 
+const begunName = (step: string) => `begun-${Digest.hex(step).slice(0, 24)}`
+
+const namesIn = ({ disk }: Platform, folder: string) => Effect.orElseSucceed(disk.list(folder), (): Array<string> => [])
+
+const runFolders = (platform: Platform, home: string) =>
+  Effect.map(namesIn(platform, home), (names) =>
+    names.filter((name) => name.startsWith(runPrefix)).map((name) => join(home, name))
+  )
+
 export const open = Effect.fnUntraced(function* (
   platform: Platform,
   { distrustsState, onWait, outDir, readOnly }: Options
@@ -48,8 +60,10 @@ export const open = Effect.fnUntraced(function* (
 
   if (!readOnly) yield* platform.lock(outDir, onWait)
   yield* OutDir.checkOwner(platform, outDir)
-  if (!readOnly) yield* OutDir.ensureFolder(platform, home)
+  for (const folder of readOnly ? [] : [outDir, home]) yield* OutDir.ensureFolder(platform, folder)
   const state = State.decode(yield* Effect.orElseSucceed(platform.readFile(join(home, stateFile)), () => undefined))
+  const begun = (yield* Effect.forEach(yield* runFolders(platform, home), (folder) => namesIn(platform, folder))).flat()
+  if (begun.length > 0) state.retain((owner) => !begun.includes(begunName(owner)))
 
   // The name is new each time, since a command from a killed run may still be writing to that run's folder.
   const ownFolder = join(home, `${runPrefix}${Date.now().toString(36)}${Math.random().toString(36).slice(2, 8)}`)
@@ -65,6 +79,12 @@ export const open = Effect.fnUntraced(function* (
   )
   let scratchCount = 0
   const scratch = Effect.map(makeRunFolder, (folder) => join(folder, String(scratchCount++)))
+  const begin = (step: string) =>
+    readOnly
+      ? Effect.void
+      : Effect.flatMap(makeRunFolder, (folder) =>
+          disk.create([{ path: join(folder, begunName(step)), content: [], executable: false }])
+        )
 
   const save = Effect.gen(function* () {
     const content = state.encode()
@@ -77,12 +97,17 @@ export const open = Effect.fnUntraced(function* (
   })
   const removeRunFolders = Effect.gen(function* () {
     if (readOnly) return yield* runFolder === undefined ? Effect.void : disk.remove(runFolder)
-    const names = (yield* disk.list(home)).filter((name) => name.startsWith(runPrefix))
-    for (const name of names) yield* Effect.ignore(disk.remove(join(home, name)))
+    for (const folder of yield* runFolders(platform, home)) yield* Effect.ignore(disk.remove(folder))
   })
-  // Neither can make the output wrong, so neither fails the build.
-  yield* Effect.addFinalizer(() => Effect.ignore(removeRunFolders))
-  if (!readOnly) yield* Effect.addFinalizer(() => Effect.ignore(save))
+  // The run folders go only once the old state has: until then, they tell what in it no longer holds.
+  yield* Effect.addFinalizer(() =>
+    Effect.ignore(
+      Effect.andThen(
+        readOnly ? Effect.void : Effect.catch(save, () => disk.remove(join(home, stateFile))),
+        removeRunFolders
+      )
+    )
+  )
 
-  return { platform, outDir, home, readOnly, distrustsState, state, contents: Contents.make(platform), scratch }
+  return { platform, outDir, home, readOnly, distrustsState, state, contents: Contents.make(platform), scratch, begin }
 })

@@ -11,6 +11,13 @@ export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/")
 
 export const partsOf = (path: string): Array<string> => path.split("/").filter((part) => part !== "")
 
+/** Without the `/` that marks a folder. */
+export const bare = (path: string): string => path.replace(/\/+$/, "")
+
+/** `folder`, then each folder above it. */
+export const ancestry = (folder: string, above: (folder: string) => string): Array<string> =>
+  above(folder) === folder ? [folder] : [folder, ...ancestry(above(folder), above)]
+
 /** Whether `path` is `folder` or lies below it. */
 export const contains = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, "x").slice(0, -1))
 

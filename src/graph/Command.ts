@@ -6,7 +6,7 @@ import * as ChildProcess from "effect/process/ChildProcess"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Stream from "effect/Stream"
 import { join } from "../disk/paths.ts"
-import { ancestry } from "../disk/Platform.ts"
+import { upFromRoot } from "../disk/Platform.ts"
 import { Workspace } from "../disk/Workspace.ts"
 import { CommandFailed } from "../report/Errors.ts"
 import { Session } from "./Session.ts"
@@ -46,7 +46,7 @@ export const run = Effect.fnUntraced(function* (
   const changed = yield* scratch
   const list = [...changes.added, ...changes.modified].toSorted().map((path) => `${path}\n`)
   yield* platform.disk.create([{ path: changed, content: Buffer.from(list.join("")), executable: false }])
-  const bins = ancestry(platform, platform.root).map((folder) => platform.native(join(folder, "node_modules/.bin")))
+  const bins = upFromRoot(platform).map((folder) => platform.native(join(folder, "node_modules/.bin")))
 
   const child = ChildProcess.make(command, {
     shell: true,

@@ -7,6 +7,7 @@
 import * as Effect from "effect/Effect"
 import type { Digest } from "../disk/Digest.ts"
 import { Workspace } from "../disk/Workspace.ts"
+import type { IoFailed } from "../report/Errors.ts"
 import type { Warning } from "../report/Warning.ts"
 import { some } from "../report/wording.ts"
 import type { Changes } from "./Step.ts"
@@ -124,11 +125,12 @@ export const recall = (name: string): Effect.Effect<(() => string) | undefined, 
   })
 
 /** Marks a step as begun. Its memory still tells what changed since its last success, but no longer makes it fresh. */
-export const spoil = (name: string): Effect.Effect<void, never, Workspace> =>
-  Workspace.useSync(({ state }) => {
+export const spoil = (name: string): Effect.Effect<void, IoFailed, Workspace> =>
+  Workspace.use(({ begin, state }) => {
     const memory = read(state, name)
-    if (memory !== undefined)
-      state.set(name, "memory", () => [Buffer.from(JSON.stringify({ ...memory, spoilt: true }))])
+    if (memory === undefined) return Effect.void
+    state.set(name, "memory", () => [Buffer.from(JSON.stringify({ ...memory, spoilt: true }))])
+    return begin(name)
   })
 
 /** `why` becomes the reason for the next run. */

@@ -1,7 +1,7 @@
 /** Finds and digests the files that a step's `inputs` match. */
 import * as Effect from "effect/Effect"
 import * as Globs from "../disk/Globs.ts"
-import { contains, join, partsOf } from "../disk/paths.ts"
+import { bare, contains, join, partsOf } from "../disk/paths.ts"
 import * as Snapshot from "../disk/Snapshot.ts"
 import * as Stamp from "../disk/Stamp.ts"
 import * as Tree from "../disk/Tree.ts"
@@ -9,11 +9,20 @@ import type { Rules } from "../disk/Walk.ts"
 import { Watcher } from "../disk/Watcher.ts"
 import { Workspace } from "../disk/Workspace.ts"
 import { type Failure, refuse } from "../report/BuildReport.ts"
+import { UnsafeSymlink } from "../report/Errors.ts"
 import { type Warning, warning } from "../report/Warning.ts"
 import { Session } from "./Session.ts"
 
 /** Sorted by path from the root. */
-export type Inputs = ReadonlyArray<readonly [path: string, file: Tree.File]>
+export type Files = ReadonlyArray<readonly [path: string, file: Tree.File]>
+
+export interface Inputs {
+  readonly files: Files
+  /** Within the folders that the patterns take whole, since a copy of those would have them too. */
+  readonly emptyFolders: ReadonlyArray<string>
+}
+
+export const none: Inputs = { files: [], emptyFolders: [] }
 
 /** Patterns that start in one folder: the root, or one above it. */
 interface Group {
@@ -25,7 +34,7 @@ const groupsOf = (patterns: ReadonlyArray<string>): Array<Group> => {
   const parsed = patterns.map((pattern) => /^(!?)((?:\.\.(?:\/|$))*)(.*)$/s.exec(Globs.tidy(pattern))!)
   const bases = new Set(parsed.flatMap(([, not, base]) => (not === "" ? [base!] : [])))
   return [...bases].map((base) => ({
-    base: Globs.tidy(base),
+    base: bare(base),
     patterns: parsed.flatMap(([, not, from, rest]) =>
       from === base || (not !== "" && rest!.startsWith("**")) ? [`${not}${rest}`] : []
     )
@@ -58,8 +67,12 @@ const rulesFor = Effect.fnUntraced(function* (
     },
     admitsFile: (path) => globsAt(path).matches(path),
     dependsOnPath: true,
-    // Inputs are only digested, so their links may lead anywhere.
-    vetTarget: () => undefined
+    isSpeltOut: (path) => patterns.some((pattern) => pattern.startsWith(`${path}/`)),
+    // Inputs are only digested, so their links may lead anywhere but to what the build itself writes.
+    vetTarget: (real, file) =>
+      ownFolders.some((own) => contains(own, real))
+        ? new UnsafeSymlink({ file, target: real, reason: "outDir" })
+        : undefined
   } satisfies Rules
 })
 
@@ -71,6 +84,7 @@ export const observe = Effect.fnUntraced(function* (
   const { ownFolders } = yield* Session
   const watcher = yield* Watcher
   const found = new Map<string, Tree.File>()
+  const emptyFolders: Array<string> = []
   for (const group of groupsOf(patterns)) {
     const folder = platform.resolve(group.base)
     watcher.path(folder)
@@ -85,13 +99,18 @@ export const observe = Effect.fnUntraced(function* (
     })
     // A dead link or a socket has no content to depend on, but a file that cannot be read does.
     yield* refuse(faults.filter(({ _tag }) => _tag === "IoFailed" || _tag === "LimitExceeded"))
-    for (const [path, file] of Tree.files(tree, group.base)) found.set(path, file)
+    const whole = group.patterns.map((pattern) => join(group.base, pattern.replace(/(^|\/)\*\*(\/\*)?$/, "")))
+    for (const [path, node] of Tree.descendants(tree, group.base)) {
+      if (node.kind === "file") found.set(path, node)
+      else if (node.kind === "folder" && node.count === 0 && whole.some((top) => contains(top, path)))
+        emptyFolders.push(path)
+    }
   }
-  return [...found].toSorted(([a], [b]) => (a < b ? -1 : 1))
+  return { files: [...found].toSorted(([a], [b]) => (a < b ? -1 : 1)), emptyFolders }
 })
 
 /** True if no input was written to in between, not even with the same bytes, which may hide a change and its undoing. */
-export const untouched = (before: Inputs, after: Inputs): boolean =>
+export const untouched = (before: Files, after: Files): boolean =>
   before.length === after.length &&
   before.every(([path, file], index) => {
     const [laterPath, later] = after[index]!
@@ -102,7 +121,7 @@ export const untouched = (before: Inputs, after: Inputs): boolean =>
 export const unmatched = Effect.fnUntraced(function* (
   step: string,
   patterns: ReadonlyArray<string>,
-  inputs: Inputs
+  inputs: Files
 ): Effect.fn.Return<Array<Warning>> {
   const warnings: Array<Warning> = []
   for (const pattern of patterns) {

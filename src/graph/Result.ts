@@ -1,6 +1,7 @@
 /** A step's result as text, so that it can be digested, remembered and cached. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { StepFailed } from "../report/Errors.ts"
 import type { Definition } from "./Step.ts"
@@ -13,7 +14,7 @@ const nothing = ""
 /** `undefined` for a value that would not come back the same. */
 export const plainText = (value: unknown): string | undefined => {
   if (value === undefined) return nothing
-  return isJson(value) ? JSON.stringify(value) : undefined
+  return Result.getOrUndefined(Result.try(() => (isJson(value) ? JSON.stringify(value) : undefined)))
 }
 
 export const encode = ({ name: step, result }: Definition, value: unknown): Effect.Effect<string, StepFailed> => {

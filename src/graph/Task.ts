@@ -24,6 +24,8 @@ export interface Outcome<out A = unknown> {
   readonly digest: () => Digest
   /** A folder laid out like the outDir. `tree` is absent where its files are not the step's own to land. */
   readonly outputs?: { readonly folder: string; readonly tree?: Tree.Folder } | undefined
+  /** For a result that stands for files which a step may read: whether none of them has been written to since. */
+  readonly holds?: Effect.Effect<boolean, Failure>
   /** Set in a dry run on a step that would run, but was not run. */
   readonly pending?: boolean
 }

@@ -1,5 +1,6 @@
 /** Turns a user's step into a task: skip it if it is fresh, else restore it from the cache, else run it. */
 import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
 import * as Digest from "../disk/Digest.ts"
 import { Target } from "../disk/Target.ts"
 import * as Tree from "../disk/Tree.ts"
@@ -44,12 +45,18 @@ const run = Effect.fnUntraced(function* (
   changes: Changes | undefined,
   warn: (warning: Warning) => void
 ) {
-  const paths = inputs.map(([path]) => path)
-  for (const warning of yield* Inputs.unmatched(step.name, step.inputs ?? [], inputs)) warn(warning)
+  const paths = inputs.files.map(([path]) => path)
+  for (const warning of yield* Inputs.unmatched(step.name, step.inputs ?? [], inputs.files)) warn(warning)
   return yield* perform(
     step,
     context,
-    { env, inputs: paths, changes: changes ?? { added: paths, modified: [], removed: [] } },
+    {
+      env,
+      inputs: paths,
+      changes: changes
+        ? Record.map(changes, (names) => names.filter((name) => !name.endsWith("/")))
+        : { added: paths, modified: [], removed: [] }
+    },
     warn
   )
 })
@@ -99,7 +106,10 @@ const runWhenStale = Effect.fnUntraced(function* (
       ...(command === undefined ? [] : [["the platform", `${process.platform}-${process.arch}`] as const])
     ],
     needs: Freshness.ofNeeds(context),
-    inputs: inputs.map(([path, file]) => [path, Tree.signature(file)])
+    inputs: [
+      ...inputs.files.map(([path, file]) => [path, Tree.signature(file)] as const),
+      ...inputs.emptyFolders.map((path) => [`${path}/`, ""] as const)
+    ]
   }
 
   const verdict = yield* Freshness.assess(context, facts)
@@ -140,7 +150,9 @@ const runWhenStale = Effect.fnUntraced(function* (
   })
   const entry = { result: yield* Result.encode(step, value), outputs, warnings }
   // If an input changed under the step, nobody knows which version of it the result belongs to.
-  const sound = Inputs.untouched(inputs, yield* Inputs.observe(name, patterns))
+  const needsHold = yield* Effect.forEach(Object.values(context.needs), ({ holds }) => holds ?? Effect.succeed(true))
+  const sound =
+    needsHold.every(Boolean) && Inputs.untouched(inputs.files, (yield* Inputs.observe(name, patterns)).files)
   if (sound && cache !== undefined) yield* cache.save(request, entry)
   return yield* conclude("ran", reason, entry, sound)
 })
@@ -159,7 +171,7 @@ export const fromDefinition = (step: Definition, code: Freshness.Digests | undef
     const { environment } = yield* Session
     const env = Object.fromEntries((step.env ?? []).map((key) => [key, environment[key]]))
     if (step.inputs === undefined)
-      return yield* runAlways({ step, context, env, inputs: [] }, because("it declares no inputs"))
+      return yield* runAlways({ step, context, env, inputs: Inputs.none }, because("it declares no inputs"))
     const job = { step, context, env, inputs: yield* Inputs.observe(step.name, step.inputs) }
     return yield* code === undefined && step.version === undefined
       ? runAlways(job, because("it has no `version` and is not from a config file"))

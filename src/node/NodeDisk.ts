@@ -1,12 +1,20 @@
 /** The busy operations of `Disk` as direct calls. They are several times faster than the thread pool, and know ctimes. */
 import * as fs from "node:fs"
 import * as Effect from "effect/Effect"
-import { type Describe, type Disk, isFailure, meansAbsent, modeOf, type NewFile, type Sized } from "../disk/Disk.ts"
+import {
+  type Describe,
+  type Disk,
+  errnoOf,
+  isFailure,
+  meansAbsent,
+  modeOf,
+  type NewFile,
+  type Sized
+} from "../disk/Disk.ts"
 import { paced } from "../disk/paced.ts"
 import { join } from "../disk/paths.ts"
 import * as Stamp from "../disk/Stamp.ts"
 import type { IoFailed } from "../report/Errors.ts"
-import { errnoOf } from "./errno.ts"
 
 const { O_NONBLOCK = 0, O_RDONLY, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG } = fs.constants
 

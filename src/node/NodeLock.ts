@@ -5,10 +5,9 @@ import * as os from "node:os"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Digest from "../disk/Digest.ts"
-import type { Describe } from "../disk/Disk.ts"
+import { type Describe, errnoOf } from "../disk/Disk.ts"
 import type { Lock } from "../disk/Lock.ts"
 import { fold } from "../disk/paths.ts"
-import { errnoOf } from "./errno.ts"
 
 interface Mechanism {
   /** Fails with the system's code. */

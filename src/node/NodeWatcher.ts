@@ -6,11 +6,11 @@ import * as fs from "node:fs"
 import * as path from "node:path"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import { errnoOf } from "../disk/Disk.ts"
 import { contains } from "../disk/paths.ts"
 import type { Matters, Watcher } from "../disk/Watcher.ts"
 import { IoFailed } from "../report/Errors.ts"
-import { upFrom } from "./cacheFiles.ts"
-import { errnoOf } from "./errno.ts"
+import { slashed, upFrom } from "./paths.ts"
 
 interface Followed {
   readonly handle: fs.FSWatcher
@@ -27,6 +27,9 @@ export interface NodeWatcher extends Watcher {
   /** Fails if a folder could not be followed for lack of watches. */
   readonly check: Effect.Effect<void, IoFailed>
 }
+
+/** `isRename` for an entry that came or went. */
+export type OnChange = (path: string, isRename: boolean) => void
 
 const mostLinks = 40
 
@@ -46,13 +49,13 @@ const targetOf = (file: string): string | undefined => {
   }
 }
 
-export const make = (onChange: () => void): Effect.Effect<NodeWatcher, never, Scope.Scope> =>
+export const make = (onChange: OnChange): Effect.Effect<NodeWatcher, never, Scope.Scope> =>
   Effect.acquireRelease(
     Effect.sync(() => makeUnsafe(onChange)),
     ({ reset }) => Effect.sync(reset)
   )
 
-const makeUnsafe = (onChange: () => void): NodeWatcher => {
+const makeUnsafe = (onChange: OnChange): NodeWatcher => {
   const folders = new Map<string, Followed>()
   /** Paths whose whole way is followed. A change on any way empties it. */
   const traced = new Set<string>()
@@ -60,15 +63,15 @@ const makeUnsafe = (onChange: () => void): NodeWatcher => {
 
   const drop = (top: string) => {
     for (const [folder, { handle }] of folders) {
-      if (!contains(top.replaceAll(path.sep, "/"), folder.replaceAll(path.sep, "/"))) continue
+      if (!contains(slashed(top), slashed(folder))) continue
       handle.close()
       folders.delete(folder)
     }
   }
 
-  const changed = (folder: string) => {
+  const changed = (folder: string, entry = folder, isRename = false) => {
     for (const above of upFrom(folder)) folders.get(above)?.covered.clear()
-    onChange()
+    onChange(entry, isRename)
   }
 
   const hear = (folder: string, { names, readers }: Followed, event: string, name: string | null) => {
@@ -79,7 +82,8 @@ const makeUnsafe = (onChange: () => void): NodeWatcher => {
     if (wasFolder && event === "rename") drop(entry)
     if (names.has(name)) traced.clear()
     const isFile = !wasFolder && (lstat(entry)?.isFile() ?? true)
-    if (wasFolder || names.has(name) || [...readers.values()].some((matters) => matters(name, isFile))) changed(folder)
+    if (wasFolder || names.has(name) || [...readers.values()].some((matters) => matters(name, isFile)))
+      changed(folder, entry, event === "rename")
   }
 
   const follow = (folder: string): Followed | undefined => {

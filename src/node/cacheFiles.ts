@@ -2,10 +2,7 @@
 import * as fs from "node:fs"
 import * as path from "node:path"
 import { seal, unseal } from "../disk/Seal.ts"
-
-/** `folder`, then each folder above it. */
-export const upFrom = (folder: string): Array<string> =>
-  path.dirname(folder) === folder ? [folder] : [folder, ...upFrom(path.dirname(folder))]
+import { upFrom } from "./paths.ts"
 
 /** In the nearest `node_modules` that exists. */
 export const cacheFolderNear = (folder: string): string | undefined => {

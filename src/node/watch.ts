@@ -8,6 +8,7 @@ import { type Build, build, type BuildOptions } from "../pipeline/build.ts"
 import { type Config, origin } from "../pipeline/Config.ts"
 import type { BuildFailed, BuildReport } from "../report/BuildReport.ts"
 import type { IoFailed } from "../report/Errors.ts"
+import * as Echoes from "./Echoes.ts"
 import * as NodeWatcher from "./NodeWatcher.ts"
 
 /** Lets an editor finish a save that takes several calls. */
@@ -27,7 +28,11 @@ export const watch = <S extends AnyStep = never, Provided = never, LayerError = 
     Effect.gen(function* () {
       // A change during a build waits here, however many there are, and starts the next one.
       const changes = yield* Queue.sliding<void>(1)
-      const watcher = yield* NodeWatcher.make(() => Queue.offerUnsafe(changes, undefined))
+      const echoes = Echoes.make()
+      const watcher = yield* NodeWatcher.make((path, isRename) => {
+        echoes.note(path, isRename)
+        Queue.offerUnsafe(changes, undefined)
+      })
       const load = Effect.isEffect(config) ? config : Effect.succeed(config)
 
       let code: Digest.Digest | undefined
@@ -43,10 +48,19 @@ export const watch = <S extends AnyStep = never, Provided = never, LayerError = 
         Effect.provideService(Watcher, watcher),
         Effect.tap(watcher.check)
       )
-      const nextChange = Queue.take(changes).pipe(
-        Effect.andThen(Effect.sleep(grace)),
-        Effect.andThen(Queue.clear(changes))
-      )
+
+      const settle = Effect.andThen(Effect.sleep(grace), Queue.clear(changes))
+      let echoCount = 0
+      const nextChange = Effect.gen(function* () {
+        if ((yield* settle).length > 0) {
+          // One echo may be an edit and its undoing, of which the build saw only the first half.
+          echoCount = echoes.endRound() ? echoCount + 1 : 0
+          if (echoCount < 2) return
+        }
+        yield* Effect.andThen(Queue.take(changes), settle)
+        echoes.endRound()
+        echoCount = 0
+      })
       return Stream.concat(Stream.fromEffect(round), Stream.fromEffectRepeat(Effect.andThen(nextChange, round)))
     })
   )

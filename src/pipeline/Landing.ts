@@ -1,5 +1,6 @@
 /** Brings the outputs of users' steps into the outDir: with the app, or on their own where no `publish` follows. */
 import * as Effect from "effect/Effect"
+import { bare } from "../disk/paths.ts"
 import { type Mount, placed } from "../disk/Stage.ts"
 import { type ChangeSet, Target } from "../disk/Target.ts"
 import * as Tree from "../disk/Tree.ts"
@@ -20,7 +21,7 @@ const stageOutputs = Effect.fnUntraced(function* (
   finished: ReadonlyArray<readonly [Vertex, Outcome]>,
   selection: Selection = { shadowed: [] }
 ): Effect.fn.Return<ChangeSet, Failure, Project | Target> {
-  const { partial, sources } = yield* Project
+  const { mayRemove, sources } = yield* Project
   const target = yield* Target
   const steps: Array<Vertex> = []
   const mounts: Array<Mount> = []
@@ -47,9 +48,7 @@ const stageOutputs = Effect.fnUntraced(function* (
   const { writes } = yield* stageAll(mounts)
   return {
     writes,
-    removals: steps
-      .flatMap((step) => leftovers(actual, step, wanted))
-      .filter((path) => !partial || Layout.isInApp(path))
+    removals: steps.flatMap((step) => leftovers(actual, step, wanted)).filter(mayRemove)
   }
 })
 
@@ -65,8 +64,13 @@ export const stageWithApp = (
     )
   )
 
+const gatePrefix = "gate "
+
 /** The key under which `publish` needs a user's step. */
-export const gateKey = ({ name }: Vertex): string => `gate ${name}`
+export const gateKey = ({ name }: Vertex): string => gatePrefix + name
+
+export const gatesOf = ({ needs }: TaskContext): Array<Outcome> =>
+  Object.entries(needs).flatMap(([key, outcome]) => (key.startsWith(gatePrefix) ? [outcome] : []))
 
 /** The task, with its outputs landing as soon as it succeeds. */
 export const alone = <A, R>(task: Task<A, R>): Task<A, R | Project | Target> => ({
@@ -83,6 +87,6 @@ export const withdraw = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, IoFailed, Target> {
   const { apply, tree } = yield* Target
   const actual = yield* tree
-  const removals = steps.flatMap(({ outputs }) => outputs.map((output) => output.replace(/\/$/, "")))
+  const removals = steps.flatMap(({ outputs }) => outputs.map(bare))
   yield* apply({ writes: [], removals: removals.filter((path) => Tree.at(actual, path) !== undefined) })
 })

@@ -1,6 +1,6 @@
 /** Where everything goes in the outDir, and what may not share a place. */
 import { paths } from "../coldbox/templates.ts"
-import { contains, fold, join } from "../disk/paths.ts"
+import { bare, contains, fold, join } from "../disk/paths.ts"
 import { type Mount, placed } from "../disk/Stage.ts"
 import * as Tree from "../disk/Tree.ts"
 import * as TreeDiff from "../disk/TreeDiff.ts"
@@ -86,8 +86,6 @@ export const conflictsOfApp = (app: Source): Array<OutputConflict> =>
 export const declaredClaim = (step: Vertex): Claim => ({
   owner: ownerOf(step),
   tree: TreeDiff.unionAll(
-    step.outputs.map((output) =>
-      Tree.put(Tree.empty, output.replace(/\/$/, ""), output.endsWith("/") ? Tree.empty : placeholder)
-    )
+    step.outputs.map((output) => Tree.put(Tree.empty, bare(output), output.endsWith("/") ? Tree.empty : placeholder))
   )
 })

@@ -11,6 +11,7 @@ import type { Vertex } from "../graph/Plan.ts"
 import type { Failure } from "../report/BuildReport.ts"
 import type { IoFailed } from "../report/Errors.ts"
 import type { AnyConfig } from "./Config.ts"
+import { isInApp } from "./Layout.ts"
 import * as Settings from "./Settings.ts"
 import * as Sources from "./Sources.ts"
 
@@ -23,13 +24,17 @@ export class Project extends Context.Service<
     /** The users' steps that have outputs in this run. */
     readonly producers: ReadonlyArray<Vertex>
     /** A partial build leaves all outside `app/` alone. */
-    readonly partial: boolean
+    readonly mayRemove: (path: string) => boolean
+    /** The outputs of all steps, in a partial build: it leaves those that it does not run as they are. */
+    readonly spared: ReadonlyArray<string>
   }
 >()("bxagents/pipeline/Project") {}
 
 export type Services = Project | Workspace.Workspace | Target.Target
 
-export interface Options extends Omit<Workspace.Options, "outDir">, Pick<Project["Service"], "producers" | "partial"> {}
+export interface Options extends Omit<Workspace.Options, "outDir">, Pick<Project["Service"], "producers"> {
+  readonly partial: boolean
+}
 
 export const open = Effect.fnUntraced(function* (
   settings: Settings.Settings,
@@ -40,7 +45,13 @@ export const open = Effect.fnUntraced(function* (
   const sources = yield* Effect.cached(within(Sources.read(settings, "scan")))
   return Context.make(Workspace.Workspace, workspace).pipe(
     Context.add(Target.Target, yield* within(Target.make("publish"))),
-    Context.add(Project, { settings, sources, producers, partial })
+    Context.add(Project, {
+      settings,
+      sources,
+      producers,
+      mayRemove: (path) => !partial || isInApp(path),
+      spared: partial ? settings.steps.flatMap(({ definition }) => definition.outputs ?? []) : []
+    })
   )
 })
 

@@ -49,6 +49,7 @@ const skillsRules = Effect.fnUntraced(function* ({ skills }: Settings, label: st
   return {
     admits: (path) => !excluded.matches(path) && (isShown(path) || kept.leadsTo(path)),
     admitsFile: isShown,
+    admitsFolder: (path) => !excluded.matchesFolder(path),
     dependsOnPath: skills.exclude.length + skills.keepDotfiles.length > 0,
     rejects: (path, { kind, size }) =>
       size > largestSkillFile &&

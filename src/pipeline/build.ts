@@ -31,7 +31,8 @@ export type Build<S, Provided, LayerError, LayerNeeds> = Effect.Effect<
 /** Forgets the steps that are gone from the config. */
 const tidyUp = Effect.fnUntraced(function* ({ own, tasks }: StepGraph.StepGraph) {
   const { state } = yield* Workspace
-  state.retain(new Set(tasks.map(({ name }) => name)))
+  const names = new Set(tasks.map(({ name }) => name))
+  state.retain((owner) => names.has(owner))
   yield* Effect.ignore(retainKept([...own].filter(({ outputs }) => outputs.length > 0).map(({ name }) => name)))
 })
 

@@ -8,6 +8,7 @@ import * as Tree from "../disk/Tree.ts"
 import * as TreeDiff from "../disk/TreeDiff.ts"
 import { Workspace } from "../disk/Workspace.ts"
 import * as Freshness from "../graph/Freshness.ts"
+import * as Inputs from "../graph/Inputs.ts"
 import * as Task from "../graph/Task.ts"
 import type { Warning } from "../report/Warning.ts"
 import { some } from "../report/wording.ts"
@@ -28,6 +29,9 @@ type Builtin<A> = Task.Task<A, Services>
 
 const digestsOf = (sources: ReadonlyArray<Sources.Source>): Freshness.Digests =>
   sources.flatMap(({ label, tree }) => (tree === undefined ? [] : [[`${label}/`, tree.digest] as const]))
+
+const filesOf = (sources: ReadonlyArray<Sources.Source>): Inputs.Files =>
+  sources.flatMap(({ label, tree }) => Tree.files(tree ?? Tree.empty, label))
 
 const changesIn = (sources: ReadonlyArray<Sources.Source>): Array<string> =>
   sources.flatMap(({ before, label, tree }) => (before && tree ? TreeDiff.describe(before, tree, label) : []))
@@ -103,12 +107,18 @@ export const skillContents: Builtin<ReadonlyArray<SkillContents>> = Task.make({
   needs: { named: resolveNames, checked: checkDuplicates },
   manual: true,
   execute: Effect.fnUntraced(function* (context) {
-    const { skills } = yield* (yield* Project).sources
-    return yield* compute(context, {
+    const { settings, sources } = yield* Project
+    const { skills } = yield* sources
+    const holds = Sources.read(settings, scan.name).pipe(
+      Effect.map((now) => Inputs.untouched(filesOf(skills), filesOf(now.skills))),
+      Effect.provideService(Workspace, yield* Workspace)
+    )
+    const outcome = yield* compute(context, {
       facts: { inputs: digestsOf(skills) },
       codec: json<ReadonlyArray<SkillContents>>(),
       run: () => Effect.flatMap(context.needs.named.value, (named) => Contents.skillContents(named.skills))
     })
+    return { ...outcome, holds }
   })
 })
 
@@ -197,13 +207,29 @@ export const writeConfig: Builtin<ChangeSet> = Task.make({
 /** A build adds the users' steps that come before it to its needs. */
 export const publish: Builtin<Digest.Digest> = Task.make({
   name: "publish",
-  needs: { named: resolveNames, cleaned: cleanTarget, copied: copyTree, configured: writeConfig },
+  needs: {
+    named: resolveNames,
+    skills: checkDuplicates,
+    cleaned: cleanTarget,
+    copied: copyTree,
+    configured: writeConfig
+  },
   execute: Effect.fnUntraced(function* (context) {
-    const { cleaned, configured, copied, named } = context.needs
+    const { cleaned, configured, copied, named, skills } = context.needs
     const { outDir } = yield* Workspace
-    const outputs = yield* Landing.stageWithApp(context, yield* selectionOf(named))
-    const changes = [yield* cleaned.value, yield* copied.value, outputs, yield* configured.value]
+    const selection = yield* selectionOf(named)
+    const gates = Landing.gatesOf(context)
+    // A step can take long enough for something to change the outDir, which makes what was staged the wrong changes.
+    const isOutdated = gates.some(({ status }) => status === "ran") && (yield* (yield* Target).refresh)
+    const staged = isOutdated
+      ? [Stage.cleanTarget(selection), Stage.copyTree(selection), Effect.flatMap(skills.value, Stage.writeConfig)]
+      : [cleaned.value, copied.value, configured.value]
+    const changes = [...(yield* Effect.all(staged)), yield* Landing.stageWithApp(context, selection)]
     const digest = yield* Publish.publish(changes)
+    // Steps that need publish see the whole outDir, and so depend on what the gates put beside the app too.
+    const beside = gates.flatMap(({ outputs }) =>
+      outputs?.tree ? [Tree.without(outputs.tree, [Layout.appFolder])] : []
+    )
 
     const facts = { setup: [], inputs: [], needs: [] }
     const verdict = yield* Freshness.assess(context, facts)
@@ -216,7 +242,9 @@ export const publish: Builtin<Digest.Digest> = Task.make({
     return {
       status: reason ? "ran" : "fresh",
       reason: reason || Freshness.unchanged,
-      digest: Object.values<Task.Outcome>(context.needs).some((need) => need.pending) ? Digest.unique : () => digest,
+      digest: Object.values<Task.Outcome>(context.needs).some((need) => need.pending)
+        ? Digest.unique
+        : () => Digest.of(digest + TreeDiff.unionAll(beside).digest),
       value: Effect.succeed(digest),
       outputs: { folder: outDir }
     } as const

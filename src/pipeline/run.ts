@@ -22,6 +22,7 @@ import type { AnyConfig } from "./Config.ts"
 import * as Project from "./Project.ts"
 import type { Environment, Settings } from "./Settings.ts"
 import type { AnyTask } from "./StepGraph.ts"
+import * as Uncaught from "./Uncaught.ts"
 
 export interface RunOptions {
   /** Hears of progress and of commands' output. */
@@ -78,10 +79,15 @@ export const run = Effect.fnUntraced(function* (
     outFolders: yield* Effect.provideContext(makeOutFolders, services)
   })
 
-  const results = yield* Effect.provideContext(
-    Engine.run(tasks, settings.concurrency, emit),
-    Context.add(services, Session, session)
+  const withCode = new Set(
+    settings.steps.flatMap(({ definition }) => (definition.run === undefined ? [] : [definition.name]))
   )
+  const results = yield* Uncaught.guard(withCode, (overhear) =>
+    Engine.run(tasks, settings.concurrency, (event) => {
+      overhear(event)
+      emit(event)
+    })
+  ).pipe(Effect.provideContext(Context.add(services, Session, session)))
   const warnings = results.warnings.filter(({ _tag }) => !settings.ignoreWarnings.includes(_tag))
   const report = () =>
     makeReport({ ...Context.get(services, Target).tally, steps: results.steps, errors: results.errors, warnings })

@@ -37,6 +37,8 @@ const losers = (earlier: Tree.Folder, later: Tree.Folder, nested: boolean, path 
   const taken = new Set([...earlier.entries.keys()].map(fold))
   return [...later.entries].flatMap(([name, node]) => {
     const rival = earlier.entries.get(name)
+    // A folder that holds nothing to copy, as git leaves it behind, is in nobody's way.
+    if (rival?.kind === "folder" && rival.count === 0 && node.kind === "folder") return []
     if (nested && isCategory(rival) && isCategory(node)) return losers(rival, node, nested, join(path, name))
     return taken.has(fold(name)) ? [join(path, name)] : []
   })

@@ -17,10 +17,22 @@ const isFence = ({ text }: Line) => text.trim() === "---"
 const isSkillKey = ({ text }: Line) => /^["']?(name|description)["']?\s*:/i.test(text)
 /** What editors and habits make of a fence. */
 const isNearFence = ({ text }: Line) =>
-  /^\s*(?:[-‐-―]|\+\+\+|```|~~~)[-‐-―`~]*\s*[a-z]*\s*$/i.test(text) && !/^\s*-\s/.test(text)
+  /^(?!-\s)(?:[-‐-―]|\+\+\+|```|~~~)[-‐-―`~]* *(?:[a-z]*|#.*)$/i.test(text.replace(/\p{Cf}/gu, "").trim())
+
+/** Whether `first` and the lines right below it are keys, one of them a skill's, and end at a fence. */
+const lacksOpening = (first: Line, rest: Iterable<Line>): boolean => {
+  let found = isSkillKey(first) || /^---\s*(name|description)\s*:/i.test(first.text)
+  for (const line of rest) {
+    if (isFence(line)) return found
+    if (!found && line.text.trim() === "") return false
+    found ||= isSkillKey(line)
+  }
+  return false
+}
 
 /** Whether the rest of a block, up to the line that `closes` it, names a skill. */
-const holdsSkillKey = (lines: Iterable<Line>, closes: (line: Line) => boolean, found = false): boolean => {
+const holdsSkillKey = (lines: Iterable<Line>, closes: (line: Line) => boolean): boolean => {
+  let found = false
   for (const line of lines) {
     if (found && closes(line)) return true
     if (!found && closes(line) && line.number > 2) return false
@@ -31,8 +43,8 @@ const holdsSkillKey = (lines: Iterable<Line>, closes: (line: Line) => boolean, f
 
 /** For a file whose `first` line with text is no fence: the line and the cause, if it has frontmatter all the same. */
 const findMisplaced = (first: Line, rest: Generator<Line, undefined>): [Line, string] | undefined => {
-  if (isSkillKey(first) || /^---\s*(name|description)\s*:/i.test(first.text)) {
-    return holdsSkillKey(rest, isFence, true)
+  if (/^(---\s*)?["']?[\w-]+["']?\s*:/.test(first.text)) {
+    return lacksOpening(first, rest)
       ? [first, "The frontmatter has no opening fence. Put `---` on a line of its own above it."]
       : undefined
   }
@@ -48,7 +60,10 @@ const findMisplaced = (first: Line, rest: Generator<Line, undefined>): [Line, st
     else if (isFence(line)) {
       const cause = "Frontmatter must come first, and this block lies below a heading or comment. Move it to the top."
       return holdsSkillKey(rest, isFence) ? [line, cause] : undefined
-    } else if (text !== "" && !text.startsWith("#") && !text.startsWith("//")) return undefined
+    } else if (text !== "" && !text.startsWith("#") && !text.startsWith("//")) {
+      // Any text is a heading if it is underlined.
+      if (!/^=+$/.test(rest.next().value?.text.trim() ?? "")) return undefined
+    }
   }
   return undefined
 }

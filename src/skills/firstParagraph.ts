@@ -10,7 +10,7 @@ export const firstParagraph = (body: string): string => {
   let skipUntil: string | undefined
   for (const line of linesOf(body)) {
     const text = line.text.trim()
-    const opener = /^(```|~~~|<!--)/.exec(text)?.[0]
+    const opener = /^(`{3,}|~{3,}|<!--)/.exec(text)?.[0]
     if (skipUntil !== undefined) {
       if (text.includes(skipUntil)) skipUntil = undefined
     } else if (paragraph.length > 0 && underline.test(text)) paragraph = []

@@ -74,7 +74,7 @@ export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, 
 
   const cuts = pairs.flatMap((pair) => {
     const end = isScalar(pair.value) && pair.value.type === "PLAIN" ? pair.value.range?.[1] : undefined
-    const comment = end === undefined ? null : /^([ \t]*)#[^\s#]/.exec(source.slice(end))
+    const comment = end === undefined ? null : /^([ \t]*(?:\n[ \t]+)?)#[^\s#]/.exec(source.slice(end))
     if (end === undefined || comment === null) return []
     const text = `YAML ends the value of \`${keyOf(pair)}\` at this \`#\`, which starts a comment. Put the value in quotes to keep the rest.`
     return [warning("ValueCutAtComment", text, at(end + comment[1]!.length))]

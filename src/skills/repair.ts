@@ -12,7 +12,7 @@ export interface Repaired {
   readonly repairs: ReadonlyArray<Repair>
 }
 
-const entryPattern = /^( *(?:- +)*)([\w][\w .-]*?|"[^"]*"|'[^']*')[ \t]*:(?:[ \t]+|$)/
+const entryPattern = /^( *(?:- +)*)([\p{L}\p{N}_][^:#]*|"[^"]*"|'[^']*'):(?:[ \t]+|$)/u
 
 /** Keys that are more likely indented by mistake than part of a sentence. */
 const slippedKey = /^\s+(name|description|license|compatibility|metadata|allowed-tools)\s*:/

@@ -114,3 +114,24 @@ it("--root and --config choose the project", () => {
   for (const flag of ["--root", "--config"])
     expect(project.json(["build", flag, "typo"]).errors).toMatchObject([{ _tag: "InvalidConfig" }])
 })
+
+it("the root's lockfile, files that are required and tsconfigs that are extended count too", () => {
+  const preamble = `import { createRequire } from "node:module"\nimport aliased from "~alias"\nconst { word } = createRequire(import.meta.url)("./word.cjs")`
+  const aliasing = (target) => ({ "base.json": JSON.stringify({ compilerOptions: { paths: { "~alias": [target] } } }) })
+  const project = new Project({
+    "bxagents.config.ts": writing("word + aliased", preamble)["bxagents.config.ts"].replace(
+      "{ steps",
+      '{ root: "web", outDir: "../.build", steps'
+    ),
+    "word.cjs": 'exports.word = "a"',
+    "tsconfig.json": '{ "extends": "./base" }',
+    "one.ts": "export default 1",
+    "two.ts": "export default 2",
+    "web/yarn.lock": "",
+    ...aliasing("./one.ts")
+  })
+  expect(outcome(project)).toEqual(["ran", "a1"])
+  expect(outcome(project.write({ "word.cjs": 'exports.word = "b"' }))).toEqual(["ran", "b1"])
+  expect(outcome(project.write(aliasing("./two.ts")))).toEqual(["ran", "b2"])
+  expect(outcome(project.write({ "web/yarn.lock": "new" }))).toEqual(["ran", "b2"])
+})

@@ -1,7 +1,7 @@
 /** What only real processes show: commands, signals, the lock and special files. */
 import * as fs from "node:fs"
 import { expect, it } from "vitest"
-import { configOf, Project } from "../support/Cli.ts"
+import { bin, configOf, Project } from "../support/Cli.ts"
 import { skill } from "../support/Sandbox.ts"
 
 const withCommand = (command, more = "") =>
@@ -77,3 +77,51 @@ it("a 1 GB asset is copied in under 200 MB of memory", () => {
   expect(fs.statSync(project.at(".build/app/skills/a/model.bin")).size).toBe(2 ** 30)
   expect(Number(stderr) / 1024).toBeLessThan(200)
 })
+
+it("a step that ran in a build which was then killed is not fresh for what it did before", async () => {
+  const steps = `defineStep({ name: "deploy", inputs: ["n"], command: "cp n deployed" }),
+    defineStep({ name: "slow", needs: { after: "deploy" }, command: ${JSON.stringify(holding)} })`
+  const project = new Project({ n: "A", ...configOf(`{ steps: [${steps}] }`) })
+  project.json()
+  project.remove("pid")
+  const build = project.write({ n: "B", hold: "" }).start(["build"])
+  await expect.poll(() => project.has("pid")).toBe(true)
+  build.child.kill("SIGKILL")
+  project.remove("hold")
+  project.write({ n: "A" }).json()
+  expect(project.read("deployed")).toBe("A")
+})
+
+it("an error that a step throws where nothing can catch it is that step's failure", () => {
+  const project = new Project(
+    configOf(
+      `{ steps: [defineStep({ name: "x", run: () => new Promise(() => setImmediate(() => JSON.parse("{"))) })] }`
+    )
+  )
+  expect(project.json().errors).toMatchObject([{ _tag: "StepFailed", step: "x" }])
+})
+
+it.runIf(process.platform === "linux")(
+  "permissions: a source that cannot be read is an error, and a read-only outDir is none",
+  () => {
+    const project = withCommand(
+      'mkdir "$BXAGENTS_OUT/x/d"; cp n "$BXAGENTS_OUT/x/d"; chmod 555 "$BXAGENTS_OUT/x/d"',
+      'inputs: ["n"], outputs: ["x/"],'
+    )
+    // Root may do anything, unless it gives that right up.
+    const [program, ...start] = [
+      ...(process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : []),
+      process.execPath,
+      bin
+    ]
+    const errors = (command) => JSON.parse(project.exec(program, [...start, command, "--json"]).stdout).errors
+    for (const n of ["1", "2"]) {
+      project.write({ n })
+      expect(errors("build")).toEqual([])
+      project.exec("chmod", ["-R", "a-w", ".build"])
+    }
+    fs.chmodSync(project.at("skills/a/SKILL.md"), 0)
+    expect(errors("check")).toMatchObject([{ _tag: "IoFailed", file: "skills/a/SKILL.md", code: "EACCES" }])
+    expect([errors("clean"), project.has(".build")]).toEqual([[], false])
+  }
+)

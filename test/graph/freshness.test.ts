@@ -68,6 +68,63 @@ onEachDisk("a step", (test) => {
     expect(seen).toEqual(["a.json", "node_modules/p/x.json"])
   })
 
+  test("has inputs that name folders by a slash or in braces, and that follow links but not into the outDir", function* () {
+    const project = yield* sandbox({
+      "pk/README": "",
+      "pk/x/f": "",
+      "docs/d": "",
+      "../LICENSE": "",
+      "skills/a/SKILL.md": skill("a")
+    })
+    yield* project.builds()
+    yield* project.link("live", ".build/app")
+    yield* project.link("repo", "..")
+    let seen
+    const inputs = ["pk/*/", "{docs,notes}", "live/**/*.md", "repo/LICENSE"]
+    yield* project.builds({ steps: [cached("x", { inputs, run: (context) => void (seen = context.inputs) })] })
+    expect(seen).toEqual(["docs/d", "pk/x/f", "repo/LICENSE"])
+  })
+
+  test("reruns for an empty folder within a folder that it takes whole", function* () {
+    const project = yield* sandbox({ "assets/a.md": "" })
+    const steps = [cached("whole", { inputs: ["assets"] }), cached("some", { inputs: ["assets/**/*.md"] })]
+    yield* project.builds({ steps })
+    yield* project.fs.makeDirectory(project.at("assets/uploads"))
+    const report = yield* project.builds({ steps })
+    expect(steps.map(({ name }) => stepOf(report, name).reason)).toEqual(["assets/uploads/ added", "nothing changed"])
+  })
+
+  test("is not remembered if a skill changed between the scan and its run", function* () {
+    const project = yield* sandbox({ "skills/a/SKILL.md": skill("a"), "skills/a/data": "A" })
+    const seen = []
+    const run = () =>
+      Effect.andThen(
+        project.write(seen.length === 0 ? { "skills/a/data": "B" } : {}),
+        Effect.map(project.read("skills/a/data"), (text) => seen.push(text))
+      )
+    const config = { steps: [cached("x", { needs: { skills: builtin.skillContents }, run })] }
+    yield* project.builds(config)
+    yield* project.write({ "skills/a/data": "A" })
+    yield* project.builds(config)
+    expect(seen).toEqual(["B", "A"])
+  })
+
+  test("after publish depends on the gates' outputs beside the app", function* () {
+    const project = yield* sandbox()
+    const gate = (version) =>
+      writing("gate", "docs/n", { version, run: ({ out }) => writeFile(`${out}/docs/n`, `${version}`) })
+    const late = cached("late", { needs: { built: builtin.publish } })
+    yield* project.builds({ steps: [gate(1), late] })
+    expect(stepOf(yield* project.builds({ steps: [gate(2), late] }), "late").status).toBe("ran")
+  })
+
+  test("that is named spares other steps' outputs in the app", function* () {
+    const project = yield* sandbox()
+    const steps = ["one", "two"].map((name) => writing(name, `app/${name}`, { manual: true }))
+    for (const { name } of steps) yield* project.builds({ steps }, { targets: [name] })
+    expect(yield* project.tree(".build/app")).toMatchObject({ one: "-one", two: "-two" })
+  })
+
   test("is told of all changes since its last success", function* () {
     const project = yield* sandbox({ "in/a": "1", "in/b": "1" })
     let [seen, passes] = [undefined, true]

@@ -2,6 +2,7 @@ import { expect } from "@effect/vitest"
 import { layer, watch } from "bxagents/node"
 import { Effect, Stream } from "effect"
 import { Watcher } from "../../src/disk/Watcher.ts"
+import * as Echoes from "../../src/node/Echoes.ts"
 import * as NodeWatcher from "../../src/node/NodeWatcher.ts"
 import { sandbox, skill, testOn } from "../support/Sandbox.ts"
 
@@ -36,4 +37,18 @@ test("nothing that the copy ignores counts as a change", function* () {
   yield* project.fs.makeDirectory(project.at("last"))
   yield* Effect.promise(() => expect.poll(() => changes).toBeGreaterThan(0))
   expect(changes).toBe(1)
+})
+
+test("writing the same again, and a file that came and went, are echoes; an edit and a removal are not", function* () {
+  const project = yield* sandbox({ same: "1", edited: "1" })
+  const echoes = Echoes.make()
+  const isEcho = (...events) => {
+    for (const [file, isRename] of events) echoes.note(project.at(file), isRename)
+    return echoes.endRound()
+  }
+  expect(isEcho(["same", false], ["edited", false])).toBe(false)
+  yield* project.write({ edited: "2" })
+  expect(isEcho(["same", false], ["edited", false])).toBe(false)
+  expect(isEcho(["same", false], ["temporary", true], ["temporary", true])).toBe(true)
+  expect(isEcho(["same", false], ["removed", true])).toBe(false)
 })

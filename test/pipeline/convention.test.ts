@@ -104,11 +104,18 @@ onEachDisk("the convention", (test) => {
     ])
   })
 
+  test("excludes only folders by a pattern that ends in a slash", function* () {
+    const project = yield* sandbox({ ...one, "skills/a/build/x": "", "skills/a/bin/build": "" })
+    yield* project.builds({ skills: { exclude: ["**/build/"] } })
+    expect(Object.keys(yield* project.tree(".build/app/skills/a")).toSorted()).toEqual(["SKILL.md", "bin", "bin/build"])
+  })
+
   test("lets the earlier skills folder win a name or a folder", function* () {
     const project = yield* sandbox({
       ...one,
       "more/a/SKILL.md": skill("x"),
       "more/b/SKILL.md": skill("A"),
+      "skills/c/.DS_Store": "",
       "more/c/SKILL.md": skill("c")
     })
     const { warnings } = yield* project.builds({ skills: { dirs: ["skills", "more", "typo"] } })

@@ -1,4 +1,5 @@
 import { expect } from "@effect/vitest"
+import { builtin, defineStep } from "bxagents"
 import { Effect } from "effect"
 import { onEachDisk, sandbox, skill, stepOf, tagsOf, thatRan } from "../support/Sandbox.ts"
 
@@ -59,6 +60,21 @@ onEachDisk("a rebuild", (test) => {
     yield* project.remove(".build/app/skills/a/ref/r.md")
     yield* project.fs.link(project.at("skills/a/ref/r.md"), project.at(".build/app/skills/a/ref/r.md"))
     expect((yield* project.builds()).written).toBe(1)
+  })
+
+  test("repairs what was done to the outDir while a step ran", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    const run = () => Effect.andThen(project.remove(".build/app/skills/a"), project.write({ ".build/app/stray": "" }))
+    yield* project.builds({ steps: [defineStep({ name: "slow", needs: { staged: builtin.writeConfig }, run })] })
+    yield* project.expectClean()
+  })
+
+  test("repairs an output's mode, also when forced", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    yield* project.fs.chmod(project.at(".build/app/skills/a/SKILL.md"), 0o606)
+    expect((yield* project.builds({}, { force: true })).written).toBe(1)
   })
 
   test("keeps no absolute path in its state", function* () {

@@ -28,6 +28,19 @@ describe("an ordinary file is read", () => {
       { name: "small", description: "D" }
     ],
     ["a spaced comment", fenced("description: D # why"), { description: "D" }],
+    ["a million spaces after dashes", `---${" ".repeat(1e6)}!`, { bodyLine: 1 }, ["MissingDescription"]],
+    [
+      "a colon under a key in another script",
+      fenced("description: D", "说明: a: b"),
+      { frontmatter: { 说明: "a: b" } },
+      ["FrontmatterRepaired"]
+    ],
+    [
+      "a fence within fenced code",
+      "````\n```\ncode\n```\n````\nWords.",
+      { description: "Words." },
+      ["MissingDescription"]
+    ],
     ["an alias", fenced("summary: &s D", "description: *s"), { description: "D" }],
     [
       "empty frontmatter",
@@ -74,6 +87,16 @@ describe("an ambiguous file is refused at its own line", () => {
     ["an open quote", fenced('name: "n'), "InvalidFrontmatter", 2, /not valid YAML/],
     ["a comment above the frontmatter", `<!-- hi -->\n${plain}`, "InvalidFrontmatter", 2, /must come first/],
     ["no opening fence", "name: n\n---\nBody", "InvalidFrontmatter", 1, /no opening fence/],
+    ["no opening fence above another key", "title: t\nname: n\n---\n", "InvalidFrontmatter", 1, /no opening fence/],
+    ["a comment on the fence", `--- # skill${plain.slice(3)}`, "InvalidFrontmatter", 1, /exactly `---`/],
+    ["a zero-width space before the fence", `\u200B${plain}`, "InvalidFrontmatter", 1, /exactly `---`/],
+    [
+      "an underlined heading above the frontmatter",
+      `Title\n=====\n${plain}`,
+      "InvalidFrontmatter",
+      3,
+      /must come first/
+    ],
     ["an alias bomb", fenced(...bomb), "InvalidFrontmatter", 3, /aliases/],
     [
       "Latin-1",

@@ -9,7 +9,7 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import * as Digest from "../../disk/Digest.ts"
 import { modeOf } from "../../disk/Disk.ts"
-import { contains, join } from "../../disk/paths.ts"
+import { bare, contains, join } from "../../disk/paths.ts"
 import * as Tree from "../../disk/Tree.ts"
 import { limits } from "../../disk/Walk.ts"
 import { Warning } from "../../report/Warning.ts"
@@ -60,7 +60,7 @@ export const pack = Effect.fnUntraced(function* (
 
 /** The path in the step's `out` folder, if the member is a plain file or folder that the step may write. */
 const placeOf = ({ path: name, type }: Tar.Header, declared: ReadonlyArray<string>): string | undefined => {
-  const path = name.slice(outPrefix.length).replace(/\/$/, "")
+  const path = bare(name.slice(outPrefix.length))
   const separators = process.platform === "win32" ? /[/\\:]/ : "/"
   if (!name.startsWith(outPrefix) || path.split(separators).some((part) => ["", ".", ".."].includes(part)))
     return undefined

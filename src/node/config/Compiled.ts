@@ -22,6 +22,20 @@ export const digestOfFile = (path: string): Digest.Digest => {
   }
 }
 
+const firstSeen = new Map<string, Digest.Digest>()
+
+/**
+ * For code that Node loads itself, and keeps whatever happens to its file. If that has changed under this process, the
+ * digest is one that no new process would give, so that results of the old code never pass for the new one's.
+ */
+export const digestAsLoaded = (path: string): Digest.Digest => {
+  const digest = digestOfFile(path)
+  if (digest === absent) return absent
+  const first = firstSeen.get(path) ?? digest
+  firstSeen.set(path, first)
+  return first === digest ? digest : Digest.of(first + digest)
+}
+
 /** Three parts, so that neither the code nor the map has to be escaped. JSON holds no raw line end. */
 export const encode = ({ code, map, ...rest }: Compiled): Buffer =>
   Buffer.from(`${JSON.stringify(rest)}\n${map}\n${code}`)

@@ -13,9 +13,9 @@ import type * as Rolldown from "rolldown"
 import * as Digest from "../../disk/Digest.ts"
 import { describeCause } from "../../report/cause.ts"
 import type { Location } from "../../report/Location.ts"
-import { upFrom } from "../cacheFiles.ts"
 import { importModule } from "../importModule.ts"
-import { type Compiled, digestOfFile } from "./Compiled.ts"
+import { isInstalled, upFrom } from "../paths.ts"
+import { absent, type Compiled, digestOfFile } from "./Compiled.ts"
 import { apiNames, hostExpression } from "./host.ts"
 
 /** With an absolute `file`. */
@@ -27,7 +27,6 @@ const apiModule = "\0bxagents"
 const metaName = "__bxagents_meta"
 const extensions = [".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", ".cjs", ".json"]
 
-const isInstalled = (file: string) => file.split(/[/\\]/).includes("node_modules")
 const isEffect = (file: string) => /.*node_modules[/\\](.*)/s.exec(file)?.[1]?.match(/^@?effect[/\\]/) != null
 const isPath = (specifier: string) => specifier.startsWith(".") || path.isAbsolute(specifier)
 
@@ -41,6 +40,17 @@ const candidates = (specifier: string, importer: string): Array<string> => {
   const file = path.resolve(folder, specifier)
   const stems = /\.([cm]?tsx?|json)$/.test(file) ? [] : [file.replace(/\.[cm]?jsx?$/, ""), path.join(file, "index")]
   return [file, ...stems.flatMap((stem) => extensions.map((extension) => stem + extension))]
+}
+
+/** A tsconfig, with those that it extends or refers to. Any path in it that leads to a JSON file counts as one. */
+const tsconfigs = (file: string, found = new Set<string>()): Set<string> => {
+  if (found.has(file)) return found
+  found.add(file)
+  if (digestOfFile(file) === absent) return found
+  for (const [, named] of fs.readFileSync(file, "utf8").matchAll(/"(\.\.?\/[^"*]*)"/g)) {
+    tsconfigs(path.resolve(path.dirname(file), named!.replace(/(\.json)?$/, ".json")), found)
+  }
+  return found
 }
 
 const tracking = (note: (file: string, read?: Buffer) => void): Rolldown.Plugin => ({
@@ -63,7 +73,8 @@ const tracking = (note: (file: string, read?: Buffer) => void): Rolldown.Plugin 
     const bytes = fs.readFileSync(id)
     note(id, bytes)
     for (const folder of upFrom(path.dirname(id))) {
-      for (const name of ["package.json", "tsconfig.json"]) note(path.join(folder, name))
+      for (const setting of [path.join(folder, "package.json"), ...tsconfigs(path.join(folder, "tsconfig.json"))])
+        note(setting)
     }
     const code = new TextDecoder().decode(bytes)
     if (id.endsWith(".json") || !/import\s*\.\s*meta|__dirname|__filename/.test(code)) return code

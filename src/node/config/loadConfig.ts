@@ -8,6 +8,7 @@ import type { Step } from "../../graph/Step.ts"
 import { type AnyConfig, type Config, configFileNames } from "../../pipeline/Config.ts"
 import { type BuildFailed, refuse } from "../../report/BuildReport.ts"
 import { InvalidConfig } from "../../report/Errors.ts"
+import { slashed } from "../paths.ts"
 import type { Problem } from "./compile.ts"
 
 /** What the steps of a file give and how they fail is not known until it runs. They may use Node's services. */
@@ -29,7 +30,8 @@ const isPresent = (file: string): boolean => {
 
 const findAndLoad = Effect.fnUntraced(function* (
   folder: string,
-  named: string | undefined
+  named: string | undefined,
+  rootIsFixed: boolean
 ): Effect.fn.Return<AnyConfig, ReadonlyArray<Problem>> {
   const watcher = yield* Watcher
   const places = named === undefined ? configFileNames.map((name) => path.join(folder, name)) : [named]
@@ -44,8 +46,7 @@ const findAndLoad = Effect.fnUntraced(function* (
     catch: () => [{ file, reason: "There is no such config file. Check its path." }]
   })
   const { load } = yield* Effect.promise(() => import("./load.ts"))
-  const { root = ".", ...config } = yield* load(real)
-  return { ...config, root: typeof root === "string" ? path.resolve(path.dirname(file), root) : root }
+  return yield* load(real, (own = ".") => (rootIsFixed ? folder : path.resolve(path.dirname(file), own)))
 })
 
 /** Loads the config in the folder `root`, as the command line does. A project without one gets the defaults. */
@@ -57,13 +58,15 @@ export const loadConfig = Effect.fnUntraced(function* (
   const folder = path.resolve(root ?? (named === undefined ? "." : path.dirname(named)))
   const label = (file: string) => {
     const from = fs.existsSync(folder) && !file.startsWith(folder + path.sep) ? fs.realpathSync.native(folder) : folder
-    return path.relative(from, file).replaceAll(path.sep, "/")
+    return slashed(path.relative(from, file))
   }
-  const config = yield* Effect.catch(findAndLoad(folder, named), (problems) =>
-    Effect.as(
-      refuse(problems.map((problem) => new InvalidConfig({ ...problem, file: problem.file && label(problem.file) }))),
-      {}
-    )
+  const config = yield* Effect.catch(
+    findAndLoad(folder, named, root !== undefined && named !== undefined),
+    (problems) =>
+      Effect.as(
+        refuse(problems.map((problem) => new InvalidConfig({ ...problem, file: problem.file && label(problem.file) }))),
+        {}
+      )
   )
-  return (root !== undefined && named !== undefined ? { ...config, root: folder } : config) as LoadedConfig
+  return config as LoadedConfig
 })

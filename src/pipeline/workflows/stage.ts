@@ -26,17 +26,14 @@ export const mountsOf = ({ shadowed }: Selection): Effect.Effect<Array<Mount>, I
 export const cleanTarget = Effect.fnUntraced(function* (
   selection: Selection
 ): Effect.fn.Return<ChangeSet, IoFailed, Project | Target> {
-  const { partial, producers, sources } = yield* Project
+  const { mayRemove, producers, sources, spared } = yield* Project
   const actual = yield* (yield* Target).tree
   const wanted = TreeDiff.unionAll([
     ...(yield* mountsOf(selection)).map(placed),
     Layout.generatedClaim((yield* sources).app).tree,
-    TreeDiff.pick(
-      actual,
-      producers.flatMap(({ outputs }) => outputs)
-    )
+    TreeDiff.pick(actual, [...producers.flatMap(({ outputs }) => outputs), ...spared])
   ])
-  return { writes: [], removals: TreeDiff.strays(actual, wanted).filter((path) => !partial || Layout.isInApp(path)) }
+  return { writes: [], removals: TreeDiff.strays(actual, wanted).filter(mayRemove) }
 })
 
 export const stageAll = Effect.fnUntraced(function* (
