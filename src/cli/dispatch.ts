@@ -4,20 +4,14 @@ import * as CliError from "effect/cli/CliError"
 import * as CliOutput from "effect/cli/CliOutput"
 import * as Command from "effect/cli/Command"
 import * as GlobalFlag from "effect/cli/GlobalFlag"
-import type { FlagDoc } from "effect/cli/HelpDoc"
+import { TerminalCapabilities } from "effect/cli/TerminalCapabilities"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import { version } from "../version.ts"
 import { bxagents } from "./commands.ts"
 import { type Handler, Unsuccessful } from "./Handler.ts"
-import { oneLine } from "./render/text.ts"
-
-/** Effect's own text lists the shells twice, which takes more than 80 columns. */
-const shorten = (flag: FlagDoc): FlagDoc =>
-  flag.name === "completions"
-    ? { ...flag, type: "<shell>", description: Option.some("Print completions for bash, zsh, fish or pwsh") }
-    : flag
+import { renderHelp } from "./render/help.ts"
+import { oneLine, painter } from "./render/text.ts"
 
 /** A bare `bxagents` asks for help; any other incomplete command is wrong usage. */
 const isBare = (commandPath: ReadonlyArray<string>): boolean => commandPath.length === 1
@@ -27,8 +21,7 @@ const presenter: CliOutput.Presenter = {
   present: (event) => {
     if (event._tag === "Version") return CliOutput.defaultPresenter.present(event)
     if (event._tag === "Help" && (event.reason === "Requested" || isBare(event.commandPath))) {
-      const helpDoc = { ...event.helpDoc, globalFlags: event.helpDoc.globalFlags?.map(shorten) ?? [] }
-      return CliOutput.defaultPresenter.present({ ...event, helpDoc })
+      return TerminalCapabilities.use(({ canColor }) => Console.log(renderHelp(event.helpDoc, painter(canColor))))
     }
     const problems =
       event._tag === "Help"

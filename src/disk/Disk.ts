@@ -9,7 +9,7 @@ import type { PlatformError } from "effect/PlatformError"
 import * as Predicate from "effect/Predicate"
 import type { IoFailed } from "../report/Errors.ts"
 import * as Digest from "./Digest.ts"
-import type { Stamp } from "./Stamp.ts"
+import { allPaths, type Rows, type Stamp } from "./Stamp.ts"
 
 export interface Sized {
   readonly path: string
@@ -25,12 +25,8 @@ export interface NewFile {
 export interface Disk {
   /** Without following links. An entry that is not there is `undefined`. */
   readonly stat: (paths: ReadonlyArray<string>) => Effect.Effect<Array<Stamp | IoFailed | undefined>>
-  /** Those of `paths`, relative to `folder`, that the stamps in `rows` do not prove unchanged. */
-  readonly unproven: (
-    folder: string,
-    paths: ReadonlyArray<string>,
-    rows: Float64Array
-  ) => Effect.Effect<ReadonlyArray<string>>
+  /** The paths, relative to `folder`, whose rows do not prove them unchanged. */
+  readonly unproven: (folder: string, rows: Rows) => Effect.Effect<ReadonlyArray<string>>
   readonly list: (folder: string) => Effect.Effect<Array<string>, IoFailed>
   /** As the system spells it. */
   readonly realPath: (path: string) => Effect.Effect<string, IoFailed>
@@ -113,7 +109,7 @@ export const fromFileSystem = (fs: FileSystem.FileSystem, describe: Describe): D
           }),
         { concurrency }
       ),
-    unproven: (_folder, paths) => Effect.succeed(paths),
+    unproven: (_folder, rows) => Effect.succeed(allPaths(rows)),
     list: (folder) => attempt(folder, "list", fs.readDirectory(folder)),
     realPath: (path) => attempt(path, "resolve", fs.realPath(path)),
     read: (files, use) =>

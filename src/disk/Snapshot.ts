@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { IoFailed } from "../report/Errors.ts"
 import { parentOf } from "./paths.ts"
+import * as Stamp from "./Stamp.ts"
 import * as Tree from "./Tree.ts"
 import * as TreeCodec from "./TreeCodec.ts"
 import * as Walk from "./Walk.ts"
@@ -46,8 +47,7 @@ export const take = Effect.fnUntraced(function* (request: Request): Effect.fn.Re
   const bytes = state.get(owner, slot, request.key)
   const stored = bytes && TreeCodec.decode(bytes)
   const before = stored?.tree
-  const unproven =
-    stored && (distrustsState ? stored.paths : yield* platform.disk.unproven(folder, stored.paths, stored.stamps))
+  const unproven = stored && (distrustsState ? Stamp.allPaths(stored) : yield* platform.disk.unproven(folder, stored))
   const stale = withParents(unproven ?? [""])
   if (before !== undefined && stale.size === 0 && watcher.covers(reader, folder)) {
     return { tree: before, faults: [], before }

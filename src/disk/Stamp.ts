@@ -42,6 +42,15 @@ export const isLocked = ({ kind, mode }: Stamp): boolean =>
 /** Stamps are stored as rows of this many numbers, so that thousands can be checked without being decoded. */
 export const rowWidth: number = 5
 
+export interface Rows {
+  readonly count: number
+  readonly stamps: Float64Array
+  readonly pathAt: (row: number) => string
+}
+
+export const allPaths = ({ count, pathAt }: Rows): Array<string> =>
+  Array.from({ length: count }, (_, row) => pathAt(row))
+
 export const writeRow = (rows: Float64Array, index: number, stamp: Stamp | undefined): void => {
   if (stamp === undefined) return
   const at = index * rowWidth

@@ -2,8 +2,10 @@
  * What one build remembers for the next: named sections in one sealed file. It holds no absolute path. It is only ever
  * a shortcut, so a file that is absent, damaged or of another version counts as empty.
  */
+import * as Effect from "effect/Effect"
 import { version } from "../version.ts"
 import * as Digest from "./Digest.ts"
+import { paced } from "./paced.ts"
 import { sealOf, unseal } from "./Seal.ts"
 
 const format = `${version}/1`
@@ -26,7 +28,7 @@ export interface State {
   readonly delete: (owner: string, slot: string) => void
   readonly retain: (keeps: (owner: string) => boolean) => void
   /** The file's new bytes, or `undefined` when it would be as it was. */
-  readonly encode: () => ReadonlyArray<Buffer> | undefined
+  readonly encode: Effect.Effect<ReadonlyArray<Buffer> | undefined>
 }
 
 const keyOf = (key: unknown) => (key === undefined ? "" : Digest.ofJson(key))
@@ -63,23 +65,21 @@ export const decode = (file: Buffer | undefined): State => {
     retain: (keeps) => {
       for (const owner of owners.keys()) if (!keeps(owner)) touched = owners.delete(owner)
     },
-    encode: () => {
+    encode: Effect.gen(function* () {
       if (!touched) return undefined
-      const sections = [...owners].flatMap(([owner, slots]) =>
-        [...slots].map(([slot, { content, key }]) => ({ owner, slot, key, parts: content() }))
+      const entries = [...owners].flatMap(([owner, slots]) =>
+        [...slots].map(([slot, section]) => ({ owner, slot, ...section }))
       )
-      const index: Index = sections.map(({ key, owner, parts, slot }) => [
+      const contents = yield* paced(entries, ({ content }) => content())
+      const index: Index = entries.map(({ key, owner, slot }, at) => [
         owner,
         slot,
         key,
-        parts.reduce((sum, { length }) => sum + length, 0)
+        contents[at]!.reduce((sum, { length }) => sum + length, 0)
       ])
-      const parts = [
-        Buffer.from(`${heading}${JSON.stringify(index)}\n`),
-        ...sections.flatMap((section) => section.parts)
-      ]
+      const parts = [Buffer.from(`${heading}${JSON.stringify(index)}\n`), ...contents.flat()]
       const seal = sealOf(parts)
       return loaded !== undefined && file?.subarray(loaded.length).equals(seal) === true ? undefined : [...parts, seal]
-    }
+    })
   }
 }

@@ -87,7 +87,7 @@ export const open = Effect.fnUntraced(function* (
         )
 
   const save = Effect.gen(function* () {
-    const content = state.encode()
+    const content = yield* state.encode
     if (content === undefined) return
     const [draft, path] = [yield* scratch, join(home, stateFile)]
     yield* disk.create([{ path: draft, content, executable: false }])

@@ -11,7 +11,7 @@ import {
   type NewFile,
   type Sized
 } from "../disk/Disk.ts"
-import { paced } from "../disk/paced.ts"
+import { paced, pacedTimes } from "../disk/paced.ts"
 import { join } from "../disk/paths.ts"
 import * as Stamp from "../disk/Stamp.ts"
 import type { IoFailed } from "../report/Errors.ts"
@@ -32,7 +32,26 @@ const lstat = (path: string, now: number): Stamp.Stamp | undefined => {
   if (stats === undefined) return undefined
   const { ctimeMs, ino, mode, mtimeMs, nlink, size } = stats
   const kind = kinds[mode & S_IFMT] ?? "special"
-  return { kind, size, mode, ino, nlink, mtimeMs, ctimeMs, settled: Stamp.hasSettled(ctimeMs, now) }
+  // Node gives all of these as boxed doubles. Made whole, they take a third less memory in a tree.
+  return {
+    kind,
+    size: Math.floor(size),
+    mode: mode | 0,
+    ino: Math.floor(ino),
+    nlink: nlink | 0,
+    mtimeMs,
+    ctimeMs,
+    settled: Stamp.hasSettled(ctimeMs, now)
+  }
+}
+
+const isProven = (path: string, stamps: Float64Array, row: number): boolean => {
+  try {
+    const stats = fs.lstatSync(path, orAbsent)
+    return stats !== undefined && Stamp.rowProves(stamps, row, stats)
+  } catch {
+    return false
+  }
 }
 
 const readFile = ({ path, size }: Sized): Buffer => {
@@ -94,15 +113,12 @@ export const make = (derived: Disk, describe: Describe): Disk => {
         const stamp = attempt(path, "inspect", () => lstat(path, Date.now()))
         return isFailure(stamp) && meansAbsent(stamp.code) ? undefined : stamp
       }),
-    unproven: (folder, paths, rows) =>
-      paced(paths, (path, index) => {
-        try {
-          const stats = fs.lstatSync(join(folder, path), orAbsent)
-          return stats !== undefined && Stamp.rowProves(rows, index, stats)
-        } catch {
-          return false
-        }
-      }).pipe(Effect.map((proven) => paths.filter((_, index) => !proven[index]))),
+    unproven: (folder, { count, pathAt, stamps }) =>
+      Effect.suspend(() => {
+        const paths: Array<string> = []
+        const check = (row: number) => isProven(join(folder, pathAt(row)), stamps, row) || paths.push(pathAt(row))
+        return Effect.as(pacedTimes(count, check), paths)
+      }),
     list: (folder) => once(folder, "list", () => fs.readdirSync(folder)),
     realPath: (path) => once(path, "resolve", () => fs.realpathSync.native(path)),
     read: (files, use) =>

@@ -46,6 +46,9 @@ it("help has examples, and there are completions", () => {
     status: 0,
     stdout: expect.stringContaining("bxagents build --explain")
   })
+  for (const command of ["", "build", "watch", "check", "list", "graph", "init", "add skill", "clean"]) {
+    expect(project.run([...command.split(" ").filter(Boolean), "--help"]).stdout).not.toMatch(/.{81}/)
+  }
   expect(project.run(["--completions", "zsh"]).stdout).toContain("dry-run")
 })
 
