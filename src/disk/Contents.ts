@@ -36,19 +36,22 @@ export interface Contents {
 }
 
 export const make = ({ describe, disk }: Platform): Contents => {
+  const held = new Map<Digest.Digest, Uint8Array>()
   const kept = new Map<Digest.Digest, Uint8Array>()
-  let keptBytes = 0
+  let offeredBytes = 0
+  const bytesOf = (digest: Digest.Digest) => kept.get(digest) ?? held.get(digest)
 
   return {
     offer: (digest, content) => {
-      if (keptBytes > budgetBytes) return
-      keptBytes += content.length
-      kept.set(digest, content)
+      offeredBytes += content.length
+      if (offeredBytes <= budgetBytes) kept.set(digest, content)
+      // A project this large needs the memory more than it needs a few reads less.
+      else if (offeredBytes > 3 * budgetBytes && kept.size > 0) kept.clear()
     },
     hold: (text) => {
       const content = Buffer.from(text)
       const digest = Digest.of(content)
-      kept.set(digest, content)
+      held.set(digest, content)
       return { kind: "file", digest, size: content.length, executable: false }
     },
     read: Effect.fnUntraced(function* <F extends Located, A>(
@@ -58,7 +61,7 @@ export const make = ({ describe, disk }: Platform): Contents => {
       const results = Array<A>(files.length)
       const absent: Array<Sized & { readonly index: number }> = []
       yield* paced(files, (located, index) => {
-        const content = kept.get(located.file.digest)
+        const content = bytesOf(located.file.digest)
         if (content === undefined) absent.push({ path: located.path, size: located.file.size, index })
         else results[index] = use(content, located)
       })
@@ -70,7 +73,7 @@ export const make = ({ describe, disk }: Platform): Contents => {
       return failure === undefined ? results : yield* failure
     }),
     copy: Effect.fnUntraced(function* (from, file, to) {
-      const content = kept.get(file.digest)
+      const content = bytesOf(file.digest)
       if (content !== undefined) return yield* disk.create([{ path: to, content, executable: file.executable }])
       yield* disk.copy(from, to, file.executable)
       const [stamp] = yield* disk.stat([from])
