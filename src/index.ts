@@ -17,7 +17,7 @@ export { build, type Build, type BuildOptions } from "./pipeline/build.ts"
 export { check } from "./pipeline/check.ts"
 export { clean } from "./pipeline/clean.ts"
 export type { RunOptions } from "./pipeline/run.ts"
-export * as builtin from "./pipeline/builtin.ts"
+export * as builtin from "./pipeline/builtin/index.ts"
 
 export { layer as projectLayer, type Services as ProjectServices } from "./pipeline/Project.ts"
 export { scan, type Findings } from "./pipeline/workflows/scan.ts"

@@ -2,32 +2,32 @@
  * Starts the bundled command line from V8's code cache, which halves its start-up. Node's own compile cache is missing
  * from Node 20, and holds only what was compiled on loading, where this one holds all that a run has called.
  */
-import * as fs from "node:fs"
-import * as path from "node:path"
+import { readFileSync } from "node:fs"
+import { basename, dirname, join } from "node:path"
 import { Script } from "node:vm"
 import { cacheFolderNear, readCached, writeCached } from "../node/cacheFiles.ts"
 
 /** The bundler fills this in. Chunks' names hold a digest of their content, so a cached one is never another's. */
 declare const MAIN_CHUNK: string
 
-const chunks = path.join(__dirname, "chunks")
+const chunks = join(__dirname, "chunks")
 const cacheFolder = cacheFolderNear(__dirname)
 // Each command calls other functions, and so has a cache of its own.
 const command = /^(build|watch|check|list)$/.exec(process.argv[2] ?? "")?.[0] ?? "other"
-const cacheName = (file: string) => `${process.version}-${process.arch}-${command}-${path.basename(file)}.v8`
+const cacheName = (file: string) => `${process.version}-${process.arch}-${command}-${basename(file)}.v8`
 
 const loaded = new Map<string, { readonly script: Script; readonly module: { exports: unknown } }>()
 let missed = false
 
 const load = (specifier: string): unknown => {
-  const file = specifier.startsWith(".") ? path.join(chunks, specifier) : specifier
-  if (path.dirname(file) !== chunks) return require(file)
+  const file = specifier.startsWith(".") ? join(chunks, specifier) : specifier
+  if (dirname(file) !== chunks) return require(file)
   const known = loaded.get(file)
   if (known !== undefined) return known.module.exports
 
   const cachedData = readCached(cacheFolder, cacheName(file))
   // The bundler has made each chunk one function in plain ASCII, which needs neither wrapping nor decoding.
-  const script = new Script(fs.readFileSync(file, "latin1"), { filename: file, cachedData })
+  const script = new Script(readFileSync(file, "latin1"), { filename: file, cachedData })
   missed ||= cachedData === undefined || script.cachedDataRejected === true
   const module = { exports: {} }
   loaded.set(file, { script, module })

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { IoFailed } from "../report/Errors.ts"
 import { parentOf } from "./paths.ts"
+import type { Rules } from "./Rules.ts"
 import * as Stamp from "./Stamp.ts"
 import * as Tree from "./Tree.ts"
 import * as TreeCodec from "./TreeCodec.ts"
@@ -19,7 +20,7 @@ export interface Request {
   /** All that the rules depend on. A tree that was read under other rules is not reused. */
   readonly key?: unknown
   /** Only needed, and so only loaded, when something changed. */
-  readonly rules: Effect.Effect<Walk.Rules>
+  readonly rules: Effect.Effect<Rules>
   /** True for the user's files, which `watch` follows. */
   readonly watched?: boolean
   /** True where the bytes are likely to be wanted again in this build. */

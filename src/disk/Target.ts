@@ -13,7 +13,7 @@ import { isLocked, type Stamp } from "./Stamp.ts"
 import * as Tree from "./Tree.ts"
 import * as TreeCodec from "./TreeCodec.ts"
 import * as TreeDiff from "./TreeDiff.ts"
-import type { Rules } from "./Walk.ts"
+import type { Rules } from "./Rules.ts"
 import { Workspace } from "./Workspace.ts"
 
 /** Changes that wait to be applied. Paths are relative to the outDir. */

@@ -13,30 +13,10 @@ import * as Digest from "./Digest.ts"
 import { isFailure, meansAbsent } from "./Disk.ts"
 import { contains, join } from "./paths.ts"
 import type { Platform } from "./Platform.ts"
+import { limits, mattersIn, type Rules } from "./Rules.ts"
 import * as Stamp from "./Stamp.ts"
 import * as Tree from "./Tree.ts"
-import type { Matters, Watcher } from "./Watcher.ts"
-
-export const limits = { depth: 64, entries: 1_000_000, links: 100_000 } as const
-
-/** Paths are relative to the folder that is walked; `file` is an entry's name in reports. */
-export interface Rules {
-  /** Asked before an entry is looked at. */
-  readonly admits?: (path: string) => boolean
-  /** Asked again of an entry that turns out to be a file, or a folder. */
-  readonly admitsFile?: (path: string) => boolean
-  readonly admitsFolder?: (path: string) => boolean
-  /** True for a link that is followed even to a folder above it, since only named paths are sought behind it. */
-  readonly isSpeltOut?: (path: string) => boolean
-  /** True if the answers depend on more than the entry's own name. */
-  readonly dependsOnPath?: boolean
-  /** Links are followed only where this is given. It vets each real path that is reached through one. */
-  readonly vetTarget?: (real: string, file: string) => BuildError | undefined
-  /** May reject an entry before it is read. `true` rejects it without a fault. */
-  readonly rejects?: (path: string, stamp: Stamp.Stamp, before: Tree.Node | undefined) => BuildError | boolean
-  /** Only an outDir is exempt, since it holds several sources. */
-  readonly unlimited?: boolean
-}
+import type { Watcher } from "./Watcher.ts"
 
 export interface Request {
   readonly reader: string
@@ -86,12 +66,6 @@ const fileOf = (digest: Digest.Digest, size: number, stamp: Stamp.Stamp): Tree.F
   executable: Stamp.isExecutable(stamp),
   stamp
 })
-
-/** Apart from `walk`, so that a watcher which keeps the function does not keep a whole reading with it. */
-const mattersIn =
-  (rules: Rules, folder: string): Matters =>
-  (name, isFile) =>
-    rules.admits?.(join(folder, name)) !== false && !(isFile && rules.admitsFile?.(join(folder, name)) === false)
 
 const isAbove = (real: string, place: Place | undefined): boolean =>
   place !== undefined && (contains(real, place.real) || isAbove(real, place.parent))

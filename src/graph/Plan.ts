@@ -1,4 +1,5 @@
 /** The shape of a graph of steps: what is wrong with it, what a selection takes, and the order. It runs nothing. */
+import { memoize } from "effect/Function"
 import * as Graph from "effect/Graph"
 import * as Option from "effect/Option"
 import { contains, fold } from "../disk/paths.ts"
@@ -10,6 +11,9 @@ export interface Vertex {
   readonly needs: Readonly<Record<string, string>>
   readonly outputs: ReadonlyArray<string>
 }
+
+/** Planning asks several questions of the same steps. */
+const graphOf = memoize((steps: ReadonlyArray<Vertex>) => toGraph(steps))
 
 /** Each edge leads from a step to one that needs it. A node's index is the step's place in `steps`. */
 export const toGraph = <V extends Vertex>(steps: ReadonlyArray<V>): Graph.DirectedGraph<V, undefined> =>
@@ -39,7 +43,7 @@ const unknowns = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>):
 
 /** One cycle for each knot of steps. */
 export const cycles = (steps: ReadonlyArray<Vertex>): Array<StepCycle> => {
-  const graph = toGraph(steps)
+  const graph = graphOf(steps)
   if (Graph.isAcyclic(graph)) return []
   return Graph.stronglyConnectedComponents(graph).flatMap((component) => {
     const knot = component.toSorted((a, b) => a - b).map((index) => steps[index]!)
@@ -82,7 +86,7 @@ export const problems = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<st
 const reach = (steps: ReadonlyArray<Vertex>, names: Iterable<string>, direction: Graph.Direction): Set<string> => {
   const given = new Set(names)
   const start = steps.flatMap(({ name }, index) => (given.has(name) ? [index] : []))
-  return new Set(Array.from(Graph.values(Graph.bfs(toGraph(steps), { start, direction })), ({ name }) => name))
+  return new Set(Array.from(Graph.values(Graph.bfs(graphOf(steps), { start, direction })), ({ name }) => name))
 }
 
 /** The named steps and all that they need. */
@@ -95,6 +99,6 @@ export const withDependents = (steps: ReadonlyArray<Vertex>, names: Iterable<str
 
 /** Each step after its needs, and otherwise as given. */
 export const inOrder = <V extends Vertex>(steps: ReadonlyArray<V>): Array<V> => {
-  const graph = toGraph(steps)
-  return [...Graph.values(Graph.dfsPostOrder(graph, { start: steps.map((_, index) => index), direction: "incoming" }))]
+  const order = Graph.dfsPostOrder(graphOf(steps), { start: steps.map((_, index) => index), direction: "incoming" })
+  return Array.from(Graph.indices(order), (index) => steps[index]!)
 }

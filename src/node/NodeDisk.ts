@@ -12,7 +12,6 @@ import {
   type Sized
 } from "../disk/Disk.ts"
 import { paced, pacedTimes } from "../disk/paced.ts"
-import { join } from "../disk/paths.ts"
 import * as Stamp from "../disk/Stamp.ts"
 import type { IoFailed } from "../report/Errors.ts"
 
@@ -24,7 +23,7 @@ const kinds: Readonly<Record<number, Stamp.Stamp["kind"]>> = {
   [S_IFLNK]: "link"
 }
 
-const orAbsent = { throwIfNoEntry: false }
+const orAbsent = { bigint: false, throwIfNoEntry: false } as const
 
 /** `now` must be from before the call, since a stamp settles only if its tick was over by then. */
 const lstat = (path: string, now: number): Stamp.Stamp | undefined => {
@@ -44,6 +43,9 @@ const lstat = (path: string, now: number): Stamp.Stamp | undefined => {
     settled: Stamp.hasSettled(ctimeMs, now)
   }
 }
+
+/** This check is most of a rebuild, and looking at the clock after each row would add a tenth to it. */
+const strideRows = 32
 
 const isProven = (path: string, stamps: Float64Array, row: number): boolean => {
   try {
@@ -116,8 +118,13 @@ export const make = (derived: Disk, describe: Describe): Disk => {
     unproven: (folder, { count, pathAt, stamps }) =>
       Effect.suspend(() => {
         const paths: Array<string> = []
-        const check = (row: number) => isProven(join(folder, pathAt(row)), stamps, row) || paths.push(pathAt(row))
-        return Effect.as(pacedTimes(count, check), paths)
+        const prefix = `${folder}/`
+        const check = (stride: number) => {
+          for (let row = stride * strideRows; row < Math.min(count, (stride + 1) * strideRows); row++) {
+            if (!isProven(prefix + pathAt(row), stamps, row)) paths.push(pathAt(row))
+          }
+        }
+        return Effect.as(pacedTimes(Math.ceil(count / strideRows), check), paths)
       }),
     list: (folder) => once(folder, "list", () => fs.readdirSync(folder)),
     realPath: (path) => once(path, "resolve", () => fs.realpathSync.native(path)),

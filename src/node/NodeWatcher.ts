@@ -10,7 +10,7 @@ import { errnoOf } from "../disk/Disk.ts"
 import { contains } from "../disk/paths.ts"
 import type { Matters, Watcher } from "../disk/Watcher.ts"
 import { IoFailed } from "../report/Errors.ts"
-import { slashed, upFrom } from "./paths.ts"
+import { native, slashed, upFrom } from "./paths.ts"
 
 interface Followed {
   readonly handle: fs.FSWatcher
@@ -117,15 +117,15 @@ const makeUnsafe = (onChange: OnChange): NodeWatcher => {
 
   return {
     path: (file) => {
-      if (!traced.has(file)) trace(path.normalize(file))
+      if (!traced.has(file)) trace(native(file))
       traced.add(file)
     },
     folder: (reader, folder, matters) => {
-      const followed = follow(path.normalize(folder))
+      const followed = follow(native(folder))
       followed?.readers.set(reader, matters)
       followed?.covered.add(reader)
     },
-    covers: (reader, folder) => folders.get(path.normalize(folder))?.covered.has(reader) === true,
+    covers: (reader, folder) => folders.get(native(folder))?.covered.has(reader) === true,
     reset: () => {
       for (const { handle } of folders.values()) handle.close()
       folders.clear()

@@ -12,7 +12,7 @@ import * as Echoes from "./Echoes.ts"
 import * as NodeWatcher from "./NodeWatcher.ts"
 
 /** Lets an editor finish a save that takes several calls. */
-const grace = "5 millis"
+const grace = "2 millis"
 
 /**
  * Builds now, and again on every change to what the last builds read. A failed build is a report like any other.

@@ -6,7 +6,7 @@ import * as Links from "../disk/Links.ts"
 import { join, nameOf, parentOf } from "../disk/paths.ts"
 import * as Snapshot from "../disk/Snapshot.ts"
 import type * as Tree from "../disk/Tree.ts"
-import type { Rules } from "../disk/Walk.ts"
+import type { Rules } from "../disk/Rules.ts"
 import { Watcher } from "../disk/Watcher.ts"
 import type { Workspace } from "../disk/Workspace.ts"
 import {

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { AnyStep, ErrorOf } from "../graph/Step.ts"
-import * as builtin from "./builtin.ts"
+import * as builtin from "./builtin/index.ts"
 import type { Build } from "./build.ts"
 import type { AnyConfig, Config } from "./Config.ts"
 import { conclude, environmentOf, run, type RunOptions } from "./run.ts"

@@ -52,25 +52,22 @@ interface Tier {
 
 const keyOf = ({ facts, step }: Request): string => Digest.hex(JSON.stringify([version, step.name, facts]))
 
-const unpack = Effect.fnUntraced(
-  function* (request: Request, file: string) {
-    const { name, outputs: declared = [] } = request.step
-    const folder = yield* (yield* Workspace).scratch
-    const { key, result, warnings, ...manifest } = yield* Archive.unpack(file, declared, folder)
-    const outputs = yield* Outputs.collect(name, declared, folder, () => {})
-    yield* Result.decode(request.step, () => result)
-    return key === keyOf(request) && outputs.tree.digest === manifest.outputs
-      ? { result, outputs, warnings }
-      : yield* Effect.fail("mismatch")
-  },
-  Effect.catchCause((cause) =>
-    Effect.fail(
-      cause.reasons
-        .map((reason) => reason._tag === "Fail" && reason.error)
-        .find((error) => error instanceof CacheError) ?? new CacheError({ reason: "an entry does not fit its step" })
-    )
+const misfit = () => new CacheError({ reason: "an entry does not fit its step" })
+
+const unpack = Effect.fnUntraced(function* (request: Request, file: string) {
+  const { name, outputs: declared = [] } = request.step
+  const folder = yield* (yield* Workspace).scratch
+  const { key, result, warnings, ...manifest } = yield* Archive.unpack(file, declared, folder)
+  const outputs = yield* Effect.mapError(
+    Outputs.collect(name, declared, folder, () => {}),
+    misfit
   )
-)
+  // A result that is no JSON at all is a defect anywhere else, since only this build's own state holds results.
+  yield* Result.decode(request.step, () => result).pipe(Effect.catchDefect(Effect.fail), Effect.mapError(misfit))
+  return key === keyOf(request) && outputs.tree.digest === manifest.outputs
+    ? { result, outputs, warnings }
+    : yield* misfit()
+})
 
 export const make = Effect.fnUntraced(function* ({
   remote,

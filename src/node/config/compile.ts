@@ -8,6 +8,7 @@ import { isBuiltin } from "node:module"
 import * as path from "node:path"
 import { pathToFileURL } from "node:url"
 import { stripVTControlCharacters } from "node:util"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type * as Rolldown from "rolldown"
 import * as Digest from "../../disk/Digest.ts"
@@ -22,6 +23,8 @@ import { apiNames, hostExpression } from "./host.ts"
 export interface Problem extends Location {
   readonly reason: string
 }
+
+export type Problems = Arr.NonEmptyReadonlyArray<Problem>
 
 const apiModule = "\0bxagents"
 const metaName = "__bxagents_meta"
@@ -100,10 +103,7 @@ const problemOf = ({ code, exporter, id, loc, message }: Rolldown.RolldownError,
 }
 
 /** `onFile` hears of each dependency, also when the compilation fails. */
-export const compile = (
-  file: string,
-  onFile: (file: string) => void
-): Effect.Effect<Compiled, ReadonlyArray<Problem>> =>
+export const compile = (file: string, onFile: (file: string) => void): Effect.Effect<Compiled, Problems> =>
   Effect.tryPromise({
     try: async () => {
       const dependencies = new Map<string, Digest.Digest>()
@@ -151,8 +151,8 @@ export const compile = (
         sources: [...sources].toSorted()
       }
     },
-    catch: (thrown) =>
-      (thrown as Rolldown.BundleError).errors?.map((error) => problemOf(error, file)) ?? [
-        { file, reason: describeCause(thrown) }
-      ]
+    catch: (thrown): Problems => {
+      const problems = ((thrown as Rolldown.BundleError).errors ?? []).map((error) => problemOf(error, file))
+      return Arr.isArrayNonEmpty(problems) ? problems : [{ file, reason: describeCause(thrown) }]
+    }
   })

@@ -7,7 +7,7 @@ import * as Digest from "../../disk/Digest.ts"
 import { describeCause } from "../../report/cause.ts"
 import type { Location } from "../../report/Location.ts"
 import { importModule } from "../importModule.ts"
-import type { Problem } from "./compile.ts"
+import type { Problems } from "./compile.ts"
 import type { Compiled } from "./Compiled.ts"
 import { installHost } from "./host.ts"
 
@@ -32,7 +32,7 @@ export const locate = (file: string, { map, sources }: Compiled, thrown: unknown
 let failures = 0
 
 /** Gives the default export. Like any module, one version of a config runs once in a process. */
-export const evaluate = (file: string, compiled: Compiled): Effect.Effect<object, ReadonlyArray<Problem>> =>
+export const evaluate = (file: string, compiled: Compiled): Effect.Effect<object, Problems> =>
   Effect.tryPromise({
     try: async () => {
       installHost()
@@ -42,7 +42,7 @@ export const evaluate = (file: string, compiled: Compiled): Effect.Effect<object
       )
       return module.default
     },
-    catch: (thrown) => {
+    catch: (thrown): Problems => {
       failures++
       // Node quotes the module's URL, which here is its whole code.
       const cause = describeCause(thrown).replace(/data:text\/javascript;base64,[\w+/=]+/g, path.basename(file))
@@ -51,7 +51,7 @@ export const evaluate = (file: string, compiled: Compiled): Effect.Effect<object
   }).pipe(
     Effect.filterOrFail(
       (config) => Predicate.isObject(config),
-      () => [
+      (): Problems => [
         {
           file,
           reason: "This file's default export is no config object. End it with `export default defineConfig({ … })`."

@@ -9,7 +9,7 @@ import { type AnyConfig, type Origin, origin } from "../../pipeline/Config.ts"
 import { version } from "../../version.ts"
 import { cacheFolderNear, readCached, writeCached } from "../cacheFiles.ts"
 import { isInstalled, slashed } from "../paths.ts"
-import type { Problem } from "./compile.ts"
+import type { Problems } from "./compile.ts"
 import * as Compiled from "./Compiled.ts"
 import { evaluate, locate } from "./evaluate.ts"
 import { apiNames } from "./host.ts"
@@ -49,7 +49,7 @@ const evaluateAndTrack = Effect.fnUntraced(function* (file: string, compiled: Co
 export const load = Effect.fnUntraced(function* (
   file: string,
   rootOf: (own: string | undefined) => string
-): Effect.fn.Return<AnyConfig, ReadonlyArray<Problem>> {
+): Effect.fn.Return<AnyConfig, Problems> {
   const watcher = yield* Watcher
   const folder = path.dirname(file)
   const locks = lockfiles(folder, watcher.path)

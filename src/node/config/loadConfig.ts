@@ -2,14 +2,16 @@
 import * as fs from "node:fs"
 import * as path from "node:path"
 import type { NodeServices } from "@effect/platform-node/NodeServices"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
 import { Watcher } from "../../disk/Watcher.ts"
 import type { Step } from "../../graph/Step.ts"
 import { type AnyConfig, type Config, configFileNames } from "../../pipeline/Config.ts"
-import { type BuildFailed, refuse } from "../../report/BuildReport.ts"
+import { BuildFailed, makeReport } from "../../report/BuildReport.ts"
 import { InvalidConfig } from "../../report/Errors.ts"
 import { slashed } from "../paths.ts"
-import type { Problem } from "./compile.ts"
+import type { Problems } from "./compile.ts"
 
 /** What the steps of a file give and how they fail is not known until it runs. They may use Node's services. */
 export type LoadedConfig = Config<Step<unknown, unknown, NodeServices>, never, unknown>
@@ -32,18 +34,20 @@ const findAndLoad = Effect.fnUntraced(function* (
   folder: string,
   named: string | undefined,
   rootIsFixed: boolean
-): Effect.fn.Return<AnyConfig, ReadonlyArray<Problem>> {
+): Effect.fn.Return<AnyConfig, Problems> {
   const watcher = yield* Watcher
   const places = named === undefined ? configFileNames.map((name) => path.join(folder, name)) : [named]
   places.forEach((place) => watcher.path(place))
   const [file = named, rival] = places.filter(isPresent)
   if (file === undefined) return { root: folder }
   if (rival !== undefined)
-    return yield* Effect.fail([{ file: rival, reason: `${path.basename(file)} is a config too. Keep only one.` }])
+    return yield* Effect.fail<Problems>([
+      { file: rival, reason: `${path.basename(file)} is a config too. Keep only one.` }
+    ])
 
   const real = yield* Effect.try({
     try: () => fs.realpathSync.native(file),
-    catch: () => [{ file, reason: "There is no such config file. Check its path." }]
+    catch: (): Problems => [{ file, reason: "There is no such config file. Check its path." }]
   })
   const { load } = yield* Effect.promise(() => import("./load.ts"))
   return yield* load(real, (own = ".") => (rootIsFixed ? folder : path.resolve(path.dirname(file), own)))
@@ -60,13 +64,11 @@ export const loadConfig = Effect.fnUntraced(function* (
     const from = fs.existsSync(folder) && !file.startsWith(folder + path.sep) ? fs.realpathSync.native(folder) : folder
     return slashed(path.relative(from, file))
   }
-  const config = yield* Effect.catch(
-    findAndLoad(folder, named, root !== undefined && named !== undefined),
-    (problems) =>
-      Effect.as(
-        refuse(problems.map((problem) => new InvalidConfig({ ...problem, file: problem.file && label(problem.file) }))),
-        {}
-      )
+  const config = yield* Effect.result(findAndLoad(folder, named, root !== undefined && named !== undefined))
+  if (Result.isSuccess(config)) return config.success as LoadedConfig
+  const errors = Arr.map(
+    config.failure,
+    (problem) => new InvalidConfig({ ...problem, file: problem.file && label(problem.file) })
   )
-  return config as LoadedConfig
+  return yield* new BuildFailed<never>({ errors, report: makeReport({ errors }) })
 })

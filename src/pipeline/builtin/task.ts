@@ -1,16 +1,18 @@
 /** The two kinds of built-in step, each joining a workflow to the engine's freshness check. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import * as Digest from "../disk/Digest.ts"
-import { type ChangeSet, noChanges } from "../disk/Target.ts"
-import * as Freshness from "../graph/Freshness.ts"
-import { because, type Outcome, type Reason, type TaskContext } from "../graph/Task.ts"
-import type { Failure } from "../report/BuildReport.ts"
-import { BuildError } from "../report/Errors.ts"
-import type { Warning } from "../report/Warning.ts"
-import { some } from "../report/wording.ts"
-import type { Services } from "./Project.ts"
-import type { Findings } from "./workflows/scan.ts"
+import * as Digest from "../../disk/Digest.ts"
+import { type ChangeSet, noChanges } from "../../disk/Target.ts"
+import * as Freshness from "../../graph/Freshness.ts"
+import { because, type Outcome, type Reason, type Task, type TaskContext } from "../../graph/Task.ts"
+import type { Failure } from "../../report/BuildReport.ts"
+import { BuildError } from "../../report/Errors.ts"
+import type { Warning } from "../../report/Warning.ts"
+import { some } from "../../report/wording.ts"
+import type { Services } from "../Project.ts"
+import type { Findings } from "../workflows/scan.ts"
+
+export type Builtin<A> = Task<A, Services>
 
 export interface Codec<A> {
   readonly encode: (value: A) => string
