@@ -11,8 +11,9 @@ const parts: Readonly<Record<string, () => void | Promise<void>>> = {
   large,
   small,
   ...budgets,
-  huge,
-  ...(folder !== undefined && { collection: () => collection(folder) })
+  ...(folder !== undefined && { collection: () => collection(folder) }),
+  // Last, because its files make this process large, and each start of another one slower.
+  huge
 }
 
 console.log(`## Node ${process.versions.node}, ${os.type()}, ${os.availableParallelism()} cores`)
