@@ -3,7 +3,7 @@ import type { NodeServices } from "@effect/platform-node/NodeServices"
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import * as Platform from "../disk/Platform.ts"
-import { type LoadedConfig, loadConfig } from "../node/config/loadConfig.ts"
+import { folderOf, type LoadedConfig, loadConfig } from "../node/config/loadConfig.ts"
 import { slashed } from "../node/paths.ts"
 import { origin } from "../pipeline/Config.ts"
 import { type BuildFailed, type BuildReport, type Failure, reportOf } from "../report/BuildReport.ts"
@@ -57,7 +57,7 @@ export const make = Effect.fnUntraced(function* (
   })
 
   const inspect = Effect.fnUntraced(function* (report: BuildReport) {
-    const root = typeof loaded.root === "string" ? loaded.root : (flags.root ?? path.dirname(flags.config ?? "."))
+    const root = typeof loaded.root === "string" ? loaded.root : folderOf(flags.root, flags.config)
     // A root that cannot be resolved is the very error to show.
     const platform = yield* Effect.orDie(Effect.catch(Platform.make(root), () => Platform.make("/")))
     const diagnostics = diagnosticsOf(report, (thrown) => {

@@ -27,16 +27,19 @@ export const make = Effect.fnUntraced(function* ({
   const running = new Set<string>()
   let run: { readonly since: number; readonly planned: number; ended: number } | undefined
 
+  const elapsed = () => (run === undefined ? 0 : Date.now() - run.since)
   const draw = Effect.gen(function* () {
     const { fit } = yield* Effect.promise(() => import("./render/width.ts"))
-    const ms = Date.now() - (run?.since ?? Infinity)
+    const ms = elapsed()
     if (run === undefined || ms < slowMs) return
     const frame = spinner[Math.floor(ms / frameMs) % spinner.length]
     const line = `${frame} ${duration(ms)}  ${run.ended}/${run.planned}  ${harmless([...running].join(", "))}`
     status?.(log.paint("cyan", fit(line, (columns() ?? 80) - 1)))
   })
+  // A quick run has no use for the code that measures text.
+  const drawIfSlow = Effect.suspend(() => (elapsed() < slowMs ? Effect.void : draw))
   const finish = () => {
-    const ms = run === undefined ? 0 : Date.now() - run.since
+    const ms = elapsed()
     run = undefined
     running.clear()
     status?.(undefined)
@@ -46,7 +49,7 @@ export const make = Effect.fnUntraced(function* ({
   // A pipe has no live line, and would otherwise not tell which step hangs.
   const remind = Effect.sync(() => running.size > 0 && log.print(`Still running: ${harmless([...running].join(", "))}`))
   yield* Effect.forkScoped(
-    Effect.forever(status === undefined ? Effect.delay(remind, reminderMs) : Effect.delay(draw, frameMs))
+    Effect.forever(status === undefined ? Effect.delay(remind, reminderMs) : Effect.delay(drawIfSlow, frameMs))
   )
 
   const labelled = (step: string, text: string) => log.print(`${log.paint("dim", `[${harmless(step)}]`)} ${text}`)

@@ -1,6 +1,6 @@
 /** The settings that go into the generated app, and what they may not do. */
 import * as Predicate from "effect/Predicate"
-import { fold } from "../disk/paths.ts"
+import { bare, fold, isAbsolute } from "../disk/paths.ts"
 import type { Issue } from "../report/issues.ts"
 import * as Literal from "./literal.ts"
 
@@ -41,9 +41,8 @@ const bxaiIssues = (moduleSettings: Readonly<Record<string, unknown>>): Array<Is
 const mappingIssues = ([name, path]: readonly [string, string]): Array<Issue> => {
   const issue = (reason: string) => [{ key: `mappings.${name}`, reason }]
   if (!name.startsWith("/")) return issue(`A mapping's name starts with a slash. Write "/${name}".`)
-  if (ownMappings.includes(fold(name).replace(/\/+$/, "")))
-    return issue("The generated app declares this mapping itself. Remove it.")
-  if (/^([/\\]|[A-Za-z]:)/.test(path))
+  if (ownMappings.includes(bare(fold(name)))) return issue("The generated app declares this mapping itself. Remove it.")
+  if (isAbsolute(path))
     return issue("Give a path relative to the generated app, or put this mapping in the runtime's boxlang.json.")
   return []
 }

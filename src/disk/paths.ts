@@ -11,6 +11,9 @@ export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/")
 
 export const partsOf = (path: string): Array<string> => path.split("/").filter((part) => part !== "")
 
+/** On any system, so that a config that is accepted on one is accepted on all. */
+export const isAbsolute = (path: string): boolean => /^([/\\]|[A-Za-z]:)/.test(path)
+
 /** Without the `/` that marks a folder. */
 export const bare = (path: string): string => path.replace(/\/+$/, "")
 

@@ -4,7 +4,7 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { tidy } from "../disk/Globs.ts"
 import { marker } from "../disk/OutDir.ts"
-import { fold, partsOf } from "../disk/paths.ts"
+import { fold, isAbsolute, partsOf } from "../disk/paths.ts"
 import { decodeSettings, type Issue } from "../report/issues.ts"
 import type { Definition } from "./Step.ts"
 import { isTask, type Task } from "./Task.ts"
@@ -14,8 +14,6 @@ export const variableOf = (key: string): string => `BXAGENTS_IN_${key.toUpperCas
 
 const satisfying = (expected: string, holds: (text: string) => boolean) =>
   Schema.String.check(Schema.makeFilter((text) => holds(text) || `Expected ${expected}, got ${JSON.stringify(text)}`))
-
-const isAbsolute = (path: string) => /^([/\\]|[A-Za-z]:)/.test(path)
 
 /** With `/` only at the end of a folder. */
 const normalOutput = (output: string): string =>

@@ -14,6 +14,7 @@ import {
 import { paced, pacedTimes } from "../disk/paced.ts"
 import * as Stamp from "../disk/Stamp.ts"
 import type { IoFailed } from "../report/Errors.ts"
+import { orAbsent, tryLstat } from "./tryLstat.ts"
 
 const { O_NONBLOCK = 0, O_RDONLY, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG } = fs.constants
 
@@ -22,8 +23,6 @@ const kinds: Readonly<Record<number, Stamp.Stamp["kind"]>> = {
   [S_IFDIR]: "folder",
   [S_IFLNK]: "link"
 }
-
-const orAbsent = { bigint: false, throwIfNoEntry: false } as const
 
 /** `now` must be from before the call, since a stamp settles only if its tick was over by then. */
 const lstat = (path: string, now: number): Stamp.Stamp | undefined => {
@@ -48,12 +47,8 @@ const lstat = (path: string, now: number): Stamp.Stamp | undefined => {
 const strideRows = 32
 
 const isProven = (path: string, stamps: Float64Array, row: number): boolean => {
-  try {
-    const stats = fs.lstatSync(path, orAbsent)
-    return stats !== undefined && Stamp.rowProves(stamps, row, stats)
-  } catch {
-    return false
-  }
+  const stats = tryLstat(path)
+  return stats !== undefined && Stamp.rowProves(stamps, row, stats)
 }
 
 const readFile = ({ path, size }: Sized): Buffer => {

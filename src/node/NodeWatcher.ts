@@ -11,6 +11,7 @@ import { contains } from "../disk/paths.ts"
 import type { Matters, Watcher } from "../disk/Watcher.ts"
 import { IoFailed } from "../report/Errors.ts"
 import { native, slashed, upFrom } from "./paths.ts"
+import { tryLstat } from "./tryLstat.ts"
 
 interface Followed {
   readonly handle: fs.FSWatcher
@@ -33,17 +34,9 @@ export type OnChange = (path: string, isRename: boolean) => void
 
 const mostLinks = 40
 
-const lstat = (file: string): fs.Stats | undefined => {
-  try {
-    return fs.lstatSync(file, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
-}
-
 const targetOf = (file: string): string | undefined => {
   try {
-    return lstat(file)?.isSymbolicLink() === true ? fs.readlinkSync(file) : undefined
+    return tryLstat(file)?.isSymbolicLink() === true ? fs.readlinkSync(file) : undefined
   } catch {
     return undefined
   }
@@ -81,7 +74,7 @@ const makeUnsafe = (onChange: OnChange): NodeWatcher => {
     // The name may now mean another folder, and a watch stays with the old one.
     if (wasFolder && event === "rename") drop(entry)
     if (names.has(name)) traced.clear()
-    const isFile = !wasFolder && (lstat(entry)?.isFile() ?? true)
+    const isFile = !wasFolder && (tryLstat(entry)?.isFile() ?? true)
     if (wasFolder || names.has(name) || [...readers.values()].some((matters) => matters(name, isFile)))
       changed(folder, entry, event === "rename")
   }

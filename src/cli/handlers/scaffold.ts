@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
+import { folderOf } from "../../node/config/loadConfig.ts"
 import * as Scaffold from "../../pipeline/scaffold.ts"
 import { type Failure, makeReport, reportOf } from "../../report/BuildReport.ts"
 import type { Flags, Handler } from "../Handler.ts"
@@ -19,10 +20,7 @@ const announce = <R>(
 
 export const init: Handler = Effect.fnUntraced(function* (flags) {
   const path = yield* Path.Path
-  const creating = Scaffold.init(
-    flags.root ?? path.dirname(flags.config ?? "."),
-    flags.config && path.resolve(flags.config)
-  )
+  const creating = Scaffold.init(folderOf(flags.root, flags.config), flags.config && path.resolve(flags.config))
   yield* announce(
     yield* Invocation.make(flags),
     creating,

@@ -17,6 +17,8 @@ export interface Style {
 
 const mostRelated = 5
 
+const shown = (text: string) => harmless(text.replaceAll("\t", " "))
+
 const wrapped = (text: string, columns: number): Array<string> =>
   text.split(" ").reduce<Array<string>>((lines, word) => {
     const line = lines.pop()
@@ -35,7 +37,6 @@ const sourceLine = Effect.fnUntraced(function* (platform: Platform, { file, line
 const excerpt = (source: string, { column, line }: Diagnostic, { columns = 120, paint }: Style): Array<string> => {
   const gutter = (label: string) => paint("dim", `  ${label.padStart(String(line).length)} |`)
   const room = columns - String(line).length - 5
-  const shown = (text: string) => harmless(text.replaceAll("\t", " "))
   const at = Math.max(0, (column ?? 1) - 1)
   // A place far to the right is brought into view.
   const before = at > room / 2 ? `…${shown(source.slice(at - Math.floor(room / 3), at))}` : shown(source.slice(0, at))
@@ -50,7 +51,7 @@ const render = (diagnostic: Diagnostic, source: string | undefined, style: Style
   const related = diagnostic.related.filter((file) => !text.includes(file))
   const { columns, paint } = style
   const place = harmless(formatLocation(diagnostic))
-  const lines = text.split(/\r?\n/).map((line) => harmless(line.replaceAll("\t", " ")))
+  const lines = text.split(/\r?\n/).map(shown)
   return [
     `${paint(level === "error" ? "red" : "yellow", `${level} ${tag}`)}${place && ` ${paint("bold", place)}`}`,
     ...(source === undefined ? [] : excerpt(source, diagnostic, style)),

@@ -11,6 +11,7 @@ import { type AnyConfig, type Config, configFileNames } from "../../pipeline/Con
 import { BuildFailed, makeReport } from "../../report/BuildReport.ts"
 import { InvalidConfig } from "../../report/Errors.ts"
 import { slashed } from "../paths.ts"
+import { tryLstat } from "../tryLstat.ts"
 import type { Problems } from "./compile.ts"
 
 /** What the steps of a file give and how they fail is not known until it runs. They may use Node's services. */
@@ -22,13 +23,11 @@ export interface LoadOptions {
 }
 
 /** A broken link counts, so that it gives an error and not a build with the defaults. */
-const isPresent = (file: string): boolean => {
-  try {
-    return fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined
-  } catch {
-    return false
-  }
-}
+const isPresent = (file: string): boolean => tryLstat(file) !== undefined
+
+/** The project's folder, as far as it can be told without reading a config. */
+export const folderOf = (root: string | undefined, file: string | undefined): string =>
+  path.resolve(root ?? path.dirname(file ?? "."))
 
 const findAndLoad = Effect.fnUntraced(function* (
   folder: string,
@@ -59,7 +58,7 @@ export const loadConfig = Effect.fnUntraced(function* (
   options: LoadOptions = {}
 ): Effect.fn.Return<LoadedConfig, BuildFailed> {
   const named = options.file === undefined ? undefined : path.resolve(options.file)
-  const folder = path.resolve(root ?? (named === undefined ? "." : path.dirname(named)))
+  const folder = folderOf(root, named)
   const label = (file: string) => {
     const from = fs.existsSync(folder) && !file.startsWith(folder + path.sep) ? fs.realpathSync.native(folder) : folder
     return slashed(path.relative(from, file))
