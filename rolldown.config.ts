@@ -12,7 +12,7 @@ const naming: Plugin = {
   }
 }
 
-/** The launcher reads chunks as Latin-1, which is five times faster than UTF-8. */
+/** The launcher reads chunks as Latin-1, which needs no decoding. */
 const onlyAscii: Plugin = {
   name: "only-ascii",
   generateBundle(_options, bundle) {

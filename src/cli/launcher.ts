@@ -1,5 +1,5 @@
 /**
- * Starts the bundled command line from V8's code cache, which halves its start-up. Node's own compile cache is missing
+ * Starts the bundled command line from V8's code cache, so that it is not compiled each time. Node's own compile cache is missing
  * from Node 20, and holds only what was compiled on loading, where this one holds all that a run has called.
  */
 import { readFileSync } from "node:fs"

@@ -12,7 +12,7 @@ const exitCodes = { success: 0, project: 1, usage: 2, interrupted: 130 }
 
 const args = process.argv.slice(2)
 
-/** A bare `build` has nothing to parse, and loading the parser would take a fifth of a small rebuild's time. */
+/** A bare `build` has nothing to parse, and loading the parser would add a tenth to a small rebuild. */
 const program =
   args.length === 1 && args[0] === "build"
     ? build({})

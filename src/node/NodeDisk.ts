@@ -30,7 +30,7 @@ const lstat = (path: string, now: number): Stamp.Stamp | undefined => {
   if (stats === undefined) return undefined
   const { ctimeMs, ino, mode, mtimeMs, nlink, size } = stats
   const kind = kinds[mode & S_IFMT] ?? "special"
-  // Node gives all of these as boxed doubles. Made whole, they take a third less memory in a tree.
+  // Node gives all of these as boxed doubles. Made whole, they take less memory in a tree.
   return {
     kind,
     size: Math.floor(size),
@@ -43,7 +43,7 @@ const lstat = (path: string, now: number): Stamp.Stamp | undefined => {
   }
 }
 
-/** This check is most of a rebuild, and looking at the clock after each row would add a tenth to it. */
+/** This check is most of a rebuild, so the clock is not looked at after each row. */
 const strideRows = 32
 
 const isProven = (path: string, stamps: Float64Array, row: number): boolean => {

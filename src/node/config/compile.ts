@@ -1,6 +1,6 @@
 /**
  * Compiles a config into one ES module. The user's files are bundled, which tells exactly what the config imports, and so
- * is Effect, since loading the little that a config uses is ten times faster than loading it all. `bxagents` is the
+ * is Effect, since loading the little that a config uses is far faster than loading it all. `bxagents` is the
  * running copy, and other packages stay where they are.
  */
 import * as fs from "node:fs"
