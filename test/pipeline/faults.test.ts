@@ -54,7 +54,10 @@ describe.each([
   ["for good, as in a crash", (call, nth) => call >= nth]
 ])("when the Nth disk operation fails %s", (_, fails) => {
   test("the error is typed, the app is whole, and the next build is right", function* () {
-    for (let nth = 1, calls = Infinity; nth <= calls; nth++) {
+    // It ends with the first build that finishes before its Nth operation.
+    let [nth, calls] = [0, 0]
+    while (calls >= nth) {
+      nth++
       const project = yield* edited
       const before = yield* project.tree(".build")
       calls = 0
@@ -69,8 +72,8 @@ describe.each([
       for (const { path } of yield* project.catalog) expect(yield* project.has(`.build/app/skills/${path}`)).toBe(true)
       yield* project.builds(config)
       yield* project.expectClean(config)
-      if (nth === 1) calls = Infinity
     }
+    expect(nth).toBeGreaterThan(100)
   })
 })
 
