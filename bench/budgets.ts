@@ -5,12 +5,11 @@ import * as path from "node:path"
 import { createInterface } from "node:readline"
 import { setTimeout } from "node:timers/promises"
 import type { Figures } from "./library.ts"
-import { cases, environment, median, race, run } from "./measure.ts"
+import { cases, environment, kinds, median, race, run } from "./measure.ts"
 import { checkout, edit, skills, verify } from "./project.ts"
 import { goal, printTable, times } from "./table.ts"
 import { bxagents, cli, type Tool } from "./tools.ts"
 
-const kinds = ["no-op", "one edit", "cold"] as const
 const compiled = (name: string) => path.join(checkout, "dist/bench", name)
 const withArgs = (tool: Tool, ...args: Array<string>) => ({
   ...tool,

@@ -49,6 +49,8 @@ export const cases = { "no-op": () => {}, "one edit": edit, cold: discard } sati
 
 export type Case = keyof typeof cases
 
+export const kinds = Object.keys(cases) as ReadonlyArray<Case>
+
 /** The median milliseconds of each tool, after two untimed rounds. The output is checked unless the tool `onlyReads`. */
 export const race = (
   tools: ReadonlyArray<Tool & { readonly onlyReads?: boolean }>,

@@ -10,7 +10,7 @@ for (const folder of fs.readdirSync("skills")) {
   names.set(name, file)
 }
 
-/** Reading and writing is twice as fast as `fs.cpSync` for small files. */
+/** Reading and writing is faster than `fs.copyFileSync` for small files. */
 const copy = (from: string, to: string) => {
   fs.mkdirSync(to, { recursive: true })
   for (const entry of fs.readdirSync(from, { withFileTypes: true })) {

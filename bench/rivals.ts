@@ -1,5 +1,5 @@
 /** bxagents beside the task runners, the plain script and rsync. */
-import { type Case, race } from "./measure.ts"
+import { type Case, kinds, race } from "./measure.ts"
 import { type Files, filesIn, hugeFiles, skills } from "./project.ts"
 import { goal, printTable, type Row, times } from "./table.ts"
 import { bxagents, nx, plain, rsync, turbo, wireit } from "./tools.ts"
@@ -15,7 +15,7 @@ const compare = (
   targets: Targets = {}
 ) => {
   const tools = [bxagents, ...rivals].map((setUp) => setUp(files))
-  const rows = (["no-op", "one edit", "cold"] as const).map((kind): Row => {
+  const rows = kinds.map((kind): Row => {
     const medians = race(tools, kind, rounds)
     const ratio = (name: string) => medians[tools.findIndex((tool) => tool.name === name)]! / medians[0]!
     const goals = Object.entries(targets[kind] ?? {}).map(([name, least]) =>

@@ -7,16 +7,6 @@ import { padded, widthOf } from "./width.ts"
 
 const labelOf = ({ manual, name }: GraphEntry) => `${harmless(name)}${manual ? " (manual)" : ""}`
 
-/** Leaves out each need that another one implies, which is most of those among the built-in steps. */
-const withDirectNeeds = (steps: ReadonlyArray<GraphEntry>): Array<GraphEntry> => {
-  const implied = new Map<string, Set<string>>()
-  return steps.map((step) => {
-    const indirect = new Set(step.needs.flatMap((need) => [...(implied.get(need) ?? [])]))
-    implied.set(step.name, new Set([...indirect, ...step.needs]))
-    return { ...step, needs: step.needs.filter((need) => !indirect.has(need)) }
-  })
-}
-
 const toText = (steps: ReadonlyArray<GraphEntry>, paint: Paint): string => {
   const width = Math.max(...steps.map((step) => widthOf(labelOf(step))))
   return steps
@@ -28,13 +18,20 @@ const toText = (steps: ReadonlyArray<GraphEntry>, paint: Paint): string => {
     .join("\n")
 }
 
-/** `entries` come each after its needs. */
+/** Leaves out each need that another one implies, which is most of those among the built-in steps. */
 export const draw = (entries: ReadonlyArray<GraphEntry>, format: "text" | "mermaid" | "dot", paint: Paint): string => {
-  const steps = withDirectNeeds(entries)
-  if (format === "text") return toText(steps, paint)
-  const graph = Plan.toGraph(
-    steps.map((step) => ({ ...step, label: labelOf(step), needs: Object.fromEntries(step.needs.entries()) }))
+  const graph = Graph.transitiveReduction(
+    Plan.toGraph(
+      entries.map((step) => ({ ...step, label: labelOf(step), needs: Object.fromEntries(step.needs.entries()) }))
+    )
   )
+  if (format === "text") {
+    const directNeeds = (index: number) => Graph.predecessors(graph, index).map((need) => entries[need]!.name)
+    return toText(
+      entries.map((step, index) => ({ ...step, needs: directNeeds(index) })),
+      paint
+    )
+  }
   const labels = { nodeLabel: ({ label }: { readonly label: string }) => label, edgeLabel: () => "" }
   return format === "dot"
     ? Graph.toGraphViz(graph, { ...labels, graphName: "bxagents" })
