@@ -1,7 +1,7 @@
 /** Bundles the command line into `dist/bin`. The library in `dist/lib` is compiled by tsc, and is not bundled. */
 import { isAscii } from "node:buffer"
 import * as fs from "node:fs"
-import { defineConfig, type Plugin, type RenderedChunk } from "rolldown"
+import { type CodeSplittingGroup, defineConfig, type Plugin, type RenderedChunk } from "rolldown"
 
 /** Tells the launcher the name of the main chunk, which is known only once that chunk is written. */
 const naming: Plugin = {
@@ -25,23 +25,35 @@ const onlyAscii: Plugin = {
 /** Each chunk is one function, for the launcher to call. */
 const wrapper = (text: string) => (chunk: RenderedChunk) => (chunk.name === "importModule" ? "" : text)
 
+/**
+ * Schemas are built as their modules load, and a rebuild without errors or settings needs none. So they get a chunk that
+ * the launcher runs on its first use, which must be within a function of `core`, not at the top of one of its modules.
+ */
+const schemas = /effect.dist.(Schema|encoding|internal.(schema|base64))|src.report.(Errors|Warning|BuildReport|issues)/
+const groups: Array<CodeSplittingGroup> = [
+  { name: "schemas", test: schemas, tags: ["$initial"] },
+  { name: "core", test: (id) => !id.endsWith("importModule.ts"), tags: ["$initial"] }
+]
+
 export default defineConfig([
   {
     input: { main: "src/cli/main.ts", importModule: "src/node/importModule.ts" },
     platform: "node",
     plugins: [onlyAscii],
+    preserveEntrySignatures: "allow-extension",
     transform: { target: "node20.19" },
     output: {
       dir: "dist",
       cleanDir: true,
       format: "cjs",
       minify: true,
+      codeSplitting: { includeDependenciesRecursively: false, groups },
       charset: "ascii",
       comments: false,
-      postBanner: wrapper("(function (exports, require, module, __dirname) {"),
+      postBanner: wrapper("(function (exports, require, __dirname) {"),
       postFooter: wrapper("})"),
       entryFileNames: ({ name }) => (name === "main" ? "bin/chunks/main-[hash].cjs" : "bin/[name].cjs"),
-      chunkFileNames: "bin/chunks/[hash].cjs"
+      chunkFileNames: "bin/chunks/[name]-[hash].cjs"
     }
   },
   {

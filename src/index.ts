@@ -29,14 +29,8 @@ export type { ChangeSet } from "./disk/Target.ts"
 export type { Frontmatter, NamedSkill, ParsedSkill, Skill, SkillContents, SkillFile } from "./skills/Skill.ts"
 
 export type { BuildEvent } from "./report/BuildEvent.ts"
-export {
-  BuildFailed,
-  BuildReport,
-  CatalogEntry,
-  GraphEntry,
-  StepReport,
-  type TypedBuildError
-} from "./report/BuildReport.ts"
+export { BuildReport, CatalogEntry, GraphEntry, StepReport } from "./report/BuildReport.ts"
+export { BuildFailed, type TypedBuildError } from "./report/Failure.ts"
 export * from "./report/Errors.ts"
 export type { Location } from "./report/Location.ts"
 export { Warning, WarningTag } from "./report/Warning.ts"

@@ -13,4 +13,4 @@ export interface Flags {
 export class Unsuccessful extends Data.TaggedError("Unsuccessful")<{ readonly fault: "project" | "usage" }> {}
 
 /** What a command does with its parsed options. */
-export type Handler<Options = Flags> = (options: Options) => Effect.Effect<void, Unsuccessful, NodeServices>
+export type Handler<Options = Flags, R = NodeServices> = (options: Options) => Effect.Effect<void, Unsuccessful, R>

@@ -1,12 +1,13 @@
 /** What all commands share: the config that the flags point to, and how a report reaches the user. */
-import type { NodeServices } from "@effect/platform-node/NodeServices"
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import * as Platform from "../disk/Platform.ts"
 import { folderOf, type LoadedConfig, loadConfig } from "../node/config/loadConfig.ts"
+import type { DiskServices } from "../node/diskLayer.ts"
 import { slashed } from "../node/paths.ts"
 import { origin } from "../pipeline/Config.ts"
-import { type BuildFailed, type BuildReport, type Failure, reportOf } from "../report/BuildReport.ts"
+import type { BuildReport } from "../report/BuildReport.ts"
+import { type BuildFailed, type Failure, reportOf } from "../report/Failure.ts"
 import { type Flags, Unsuccessful } from "./Handler.ts"
 import { type Diagnostic, diagnosticsOf } from "./render/Diagnostic.ts"
 import { toJson } from "./render/json.ts"
@@ -25,19 +26,19 @@ export interface Invocation {
   ) => Effect.Effect<
     { readonly diagnostics: Array<Diagnostic>; readonly pathOf: (file: string) => string },
     never,
-    NodeServices
+    DiskServices
   >
   /** Prints the report as JSON, or else its problems and then `lines`. Up to `mostAlike` warnings of a tag are shown. */
   readonly show: (
     report: BuildReport,
     lines: () => ReadonlyArray<string>,
     mostAlike?: number
-  ) => Effect.Effect<void, never, NodeServices>
+  ) => Effect.Effect<void, never, DiskServices>
   /** Shows the report, with `lines` only if it is ok, and gives its verdict. */
   readonly conclude: (
     report: BuildReport,
     lines: () => ReadonlyArray<string>
-  ) => Effect.Effect<void, Unsuccessful, NodeServices>
+  ) => Effect.Effect<void, Unsuccessful, DiskServices>
 }
 
 export const verdict = ({ ok }: BuildReport): Effect.Effect<void, Unsuccessful> =>

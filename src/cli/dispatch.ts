@@ -7,6 +7,7 @@ import * as GlobalFlag from "effect/cli/GlobalFlag"
 import { TerminalCapabilities } from "effect/cli/TerminalCapabilities"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
+import { layer } from "../node/layer.ts"
 import { version } from "../version.ts"
 import { bxagents } from "./commands.ts"
 import { type Handler, Unsuccessful } from "./Handler.ts"
@@ -32,7 +33,7 @@ const presenter: CliOutput.Presenter = {
   }
 }
 
-export const dispatch: Handler<ReadonlyArray<string>> = (args) =>
+export const dispatch: Handler<ReadonlyArray<string>, never> = (args) =>
   Command.runWith(bxagents, { version })(args).pipe(
     Effect.catchIf(CliError.isCliError, (error) =>
       error._tag === "ShowHelp" && error.errors.length === 0 && isBare(error.commandPath)
@@ -42,5 +43,6 @@ export const dispatch: Handler<ReadonlyArray<string>> = (args) =>
     Effect.provideService(CliOutput.Presenter, presenter),
     Effect.provideService(CliConfig.CliConfig, {
       builtIns: [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions]
-    })
+    }),
+    Effect.provide(layer)
   )

@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { Script } from "node:vm"
 import { cacheFolderNear, readCached, writeCached } from "../node/cacheFiles.ts"
+import type * as Main from "./main.ts"
 
 /** The bundler fills this in. Chunks' names hold a digest of their content, so a cached one is never another's. */
 declare const MAIN_CHUNK: string
@@ -16,27 +17,36 @@ const cacheFolder = cacheFolderNear(__dirname)
 const command = /^(build|watch|check|list)$/.exec(process.argv[2] ?? "")?.[0] ?? "other"
 const cacheName = (file: string) => `${process.version}-${process.arch}-${command}-${basename(file)}.v8`
 
-const loaded = new Map<string, { readonly script: Script; readonly module: { exports: unknown } }>()
+const modules = new Map<string, object>()
+const scripts = new Map<string, Script>()
 let missed = false
 
-const load = (specifier: string): unknown => {
-  const file = specifier.startsWith(".") ? join(chunks, specifier) : specifier
-  if (dirname(file) !== chunks) return require(file)
-  const known = loaded.get(file)
-  if (known !== undefined) return known.module.exports
-
+const evaluate = (file: string, exports: object): object => {
   const cachedData = readCached(cacheFolder, cacheName(file))
   // The bundler has made each chunk one function in plain ASCII, which needs neither wrapping nor decoding.
   const script = new Script(readFileSync(file, "latin1"), { filename: file, cachedData })
   missed ||= cachedData === undefined || script.cachedDataRejected === true
-  const module = { exports: {} }
-  loaded.set(file, { script, module })
-  script.runInThisContext()(module.exports, load, module, chunks)
-  return module.exports
+  scripts.set(file, script)
+  script.runInThisContext()(exports, load, chunks)
+  return exports
+}
+
+/** A chunk's exports, which it fills in when the first of them is read. No module in the bundle has side effects. */
+const onFirstUse = (file: string): object =>
+  Object.create(
+    new Proxy({}, { get: (_, name, exports) => Reflect.get(evaluate(file, Object.setPrototypeOf(exports, {})), name) })
+  )
+
+const load = (specifier: string): object => {
+  const file = specifier.startsWith(".") ? join(chunks, specifier) : specifier
+  if (dirname(file) !== chunks) return require(file)
+  if (!modules.has(file)) modules.set(file, onFirstUse(file))
+  return modules.get(file)!
 }
 
 // A run that needed a new chunk has called new functions in the others too.
 process.on("exit", () => {
-  if (missed) loaded.forEach(({ script }, file) => writeCached(cacheFolder, cacheName(file), script.createCachedData()))
+  if (missed) scripts.forEach((script, file) => writeCached(cacheFolder, cacheName(file), script.createCachedData()))
 })
-load(MAIN_CHUNK)
+const { main } = load(MAIN_CHUNK) as typeof Main
+main()

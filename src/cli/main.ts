@@ -3,7 +3,7 @@ import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { layer } from "../node/layer.ts"
+import { diskLayer } from "../node/diskLayer.ts"
 import { Uncaught } from "../pipeline/Uncaught.ts"
 import { build } from "./handlers/build.ts"
 import { Unsuccessful } from "./Handler.ts"
@@ -46,16 +46,18 @@ const exitWith = (code: number) => {
   else setTimeout(exitWith, 1, code)
 }
 
-// A reader such as `head` may leave early. That is no reason to stop half-way through a build.
-process.stdout.on("error", () => {})
-process.on("exit", () => {
-  if (finished) return
-  process.stderr.write(
-    "error: The process was ended from within, most likely by a step. Make the step throw instead.\n"
-  )
-  process.exitCode = exitCodes.project
-})
-NodeRuntime.runMain(program.pipe(Effect.provideService(Uncaught, nextUncaught), Effect.provide(layer)), {
-  disableErrorReporting: true,
-  teardown: (exit) => exitWith(exitCodeOf(exit))
-})
+export const main = (): void => {
+  // A reader such as `head` may leave early. That is no reason to stop half-way through a build.
+  process.stdout.on("error", () => {})
+  process.on("exit", () => {
+    if (finished) return
+    process.stderr.write(
+      "error: The process was ended from within, most likely by a step. Make the step throw instead.\n"
+    )
+    process.exitCode = exitCodes.project
+  })
+  NodeRuntime.runMain(program.pipe(Effect.provideService(Uncaught, nextUncaught), Effect.provide(diskLayer)), {
+    disableErrorReporting: true,
+    teardown: (exit) => exitWith(exitCodeOf(exit))
+  })
+}

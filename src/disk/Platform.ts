@@ -94,12 +94,18 @@ export const make = Effect.fnUntraced(function* (
     Effect.flatMap(batch, ([result]) => (Disk.isFailure(result) ? Effect.fail(result) : Effect.succeed(result)))
   const stat = (entry: string) => only(disk.stat([entry]))
 
-  const locate = (entry: string): Effect.Effect<string, IoFailed> =>
-    Effect.catchIf(
+  // An absent entry is the common case here, and a failure costs far more than a look.
+  const locate = Effect.fnUntraced(function* (entry: string): Effect.fn.Return<string, IoFailed> {
+    const parent = resolve(entry, "..")
+    const toBeMade = Effect.suspend(() => Effect.map(locate(parent), (real) => join(real, nameOf(entry))))
+    if (parent === entry) return yield* disk.realPath(entry)
+    if ((yield* disk.stat([entry]))[0] === undefined) return yield* toBeMade
+    return yield* Effect.catchIf(
       disk.realPath(entry),
-      ({ code }) => Disk.meansAbsent(code) && resolve(entry, "..") !== entry,
-      () => Effect.map(locate(resolve(entry, "..")), (parent) => join(parent, nameOf(entry)))
+      ({ code }) => Disk.meansAbsent(code),
+      () => toBeMade
     )
+  })
 
   const readFile = Effect.fnUntraced(function* (file: string) {
     let stamp = yield* stat(file)

@@ -2,7 +2,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
-import { type BuildFailed, refuse } from "../report/BuildReport.ts"
+import { type BuildFailed, refuse } from "../report/Failure.ts"
 import { type IoFailed, OutputConflict } from "../report/Errors.ts"
 import { isFailure } from "./Disk.ts"
 import { marker } from "./OutDir.ts"

@@ -1,7 +1,8 @@
 /** Runs tasks through the scheduler, each in a span of its own, and collects what happened as data. */
 import * as Effect from "effect/Effect"
 import type { BuildEvent } from "../report/BuildEvent.ts"
-import { errorsOf, type StepReport } from "../report/BuildReport.ts"
+import type { StepReport } from "../report/BuildReport.ts"
+import { errorsOf } from "../report/Failure.ts"
 import type { BuildError } from "../report/Errors.ts"
 import type { Warning } from "../report/Warning.ts"
 import * as Scheduler from "./Scheduler.ts"

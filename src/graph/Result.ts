@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import { StepFailed } from "../report/Errors.ts"
 import type { Definition } from "./Step.ts"
 
-const isJson = Schema.is(Schema.Json)
+const isJson = (value: unknown) => Schema.is(Schema.Json)(value)
 
 /** The text of "nothing", which JSON lacks. */
 const nothing = ""

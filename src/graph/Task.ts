@@ -3,7 +3,7 @@ import type * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { Digest } from "../disk/Digest.ts"
 import type * as Tree from "../disk/Tree.ts"
-import type { Failure } from "../report/BuildReport.ts"
+import type { Failure } from "../report/Failure.ts"
 import type { Warning } from "../report/Warning.ts"
 import type { ResultOf, Step } from "./Step.ts"
 

@@ -1,17 +1,12 @@
-import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
-import * as NodePath from "@effect/platform-node/NodePath"
 import type { NodeServices } from "@effect/platform-node/NodeServices"
 import * as NodeStdio from "@effect/platform-node/NodeStdio"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as FileSystem from "effect/FileSystem"
 import * as Layer from "effect/Layer"
 import * as Spawner from "effect/process/ChildProcessSpawner"
 import type * as Scope from "effect/Scope"
 import * as Terminal from "effect/Terminal"
-import { Tuning } from "../disk/Platform.ts"
-import * as NodeDisk from "./NodeDisk.ts"
-import * as NodeLock from "./NodeLock.ts"
+import { diskLayer } from "./diskLayer.ts"
 
 /** A service that is loaded on its first use. Most rebuilds start no process and ask no question. */
 const deferred = <I, S, R>(key: Context.Key<I, S>, load: () => Promise<{ readonly layer: Layer.Layer<I, never, R> }>) =>
@@ -43,18 +38,9 @@ const terminal = Effect.map(
     })
 )
 
-const tuning = FileSystem.FileSystem.useSync((fileSystem) => ({ fileSystem, disk: NodeDisk.make, lock: NodeLock.make }))
-
 /** All of `NodeServices`, with direct disk calls for builds and a lock that holds across processes. */
-export const layer: Layer.Layer<NodeServices> = Layer.effectContext(
-  Effect.gen(function* () {
-    return Context.make(Tuning, yield* tuning).pipe(
-      Context.add(Spawner.ChildProcessSpawner, yield* spawner),
-      Context.add(Terminal.Terminal, yield* terminal)
-    )
-  })
-).pipe(
-  Layer.provideMerge(NodeFileSystem.layer),
-  Layer.provideMerge(NodePath.layer),
-  Layer.provideMerge(NodeStdio.layer)
-)
+export const layer: Layer.Layer<NodeServices> = Layer.mergeAll(
+  Layer.effect(Spawner.ChildProcessSpawner, spawner),
+  Layer.effect(Terminal.Terminal, terminal),
+  NodeStdio.layer
+).pipe(Layer.provideMerge(diskLayer))

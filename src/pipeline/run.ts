@@ -10,14 +10,8 @@ import { makeOutFolders } from "../graph/Outputs.ts"
 import type { Vertex } from "../graph/Plan.ts"
 import { Session } from "../graph/Session.ts"
 import type { BuildEvent } from "../report/BuildEvent.ts"
-import {
-  type BuildFailed,
-  type BuildReport,
-  type Failure,
-  makeReport,
-  reportOf,
-  settle
-} from "../report/BuildReport.ts"
+import type { BuildReport } from "../report/BuildReport.ts"
+import { type BuildFailed, type Failure, makeReport, reportOf, settle } from "../report/Failure.ts"
 import type { AnyConfig } from "./Config.ts"
 import * as Project from "./Project.ts"
 import type { Environment, Settings } from "./Settings.ts"

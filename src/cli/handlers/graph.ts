@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Graph from "../../pipeline/graph.ts"
-import { makeReport } from "../../report/BuildReport.ts"
+import { makeReport } from "../../report/Failure.ts"
 import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
 import { draw } from "../render/graph.ts"

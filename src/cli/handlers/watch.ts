@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import * as Watch from "../../node/watch.ts"
-import { reportOf } from "../../report/BuildReport.ts"
+import { reportOf } from "../../report/Failure.ts"
 import type { Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
 import * as Progress from "../progress.ts"

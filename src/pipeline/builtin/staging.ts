@@ -11,7 +11,7 @@ import { type Builtin, stage } from "./task.ts"
 import * as Layout from "../Layout.ts"
 import { Project } from "../Project.ts"
 import * as Stage from "../workflows/stage.ts"
-import type { Failure } from "../../report/BuildReport.ts"
+import type { Failure } from "../../report/Failure.ts"
 import { checkDuplicates, resolveNames } from "./reading.ts"
 
 /** Only merged folders can shadow, so with one folder the skills need not even be decoded. */

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { type BuildFailed, refuse } from "../../report/BuildReport.ts"
+import { type BuildFailed, refuse } from "../../report/Failure.ts"
 import { assignNames, duplicates } from "../../skills/names.ts"
 import { type NamedSkill, type ParsedSkill, type Skill, toSkill } from "../../skills/Skill.ts"
 import type { Findings } from "./scan.ts"
