@@ -63,7 +63,8 @@ export const writeRow = (rows: Float64Array, index: number, stamp: Stamp | undef
 
 export const readRow = (rows: Float64Array, index: number, kind: Stamp["kind"]): Stamp | undefined => {
   const at = index * rowWidth
-  const [ctimeMs, mode] = [rows[at]!, rows[at + 4]!]
+  const ctimeMs = rows[at]!
+  const mode = rows[at + 4]!
   if (mode === 0) return undefined
   return {
     kind,

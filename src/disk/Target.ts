@@ -60,7 +60,7 @@ const restamp = (node: Tree.Node, stamps: Iterator<Stamp | undefined, undefined>
   if (node.kind !== "folder") return { ...node, stamp }
   const entries = new Map<string, Tree.Node>()
   node.entries.forEach((inner, name) => entries.set(name, restamp(inner, stamps)))
-  return new Tree.Folder(entries, stamp, node.digest, node.count)
+  return Tree.folder(entries, stamp, node.digest, node.count)
 }
 
 const foldedNames = new WeakMap<Tree.Folder, ReadonlyMap<string, string>>()
@@ -132,7 +132,7 @@ export const make = Effect.fnUntraced(function* (owner: string): Effect.fn.Retur
     if (!isLarge) return restamp(node, stamps.values())
     const entries = new Map<string, Tree.Node>()
     for (const [name, inner] of node.entries) entries.set(name, yield* stamped(inner, join(staged, name)))
-    return new Tree.Folder(entries, stamps[0], node.digest, node.count)
+    return Tree.folder(entries, stamps[0], node.digest, node.count)
   })
 
   const remove = (path: string) => (readOnly ? Effect.void : disk.remove(join(outDir, path)))

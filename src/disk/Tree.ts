@@ -24,37 +24,51 @@ export type Node = File | Folder | Other
 
 export type Entries = ReadonlyMap<string, Node>
 
-/** Entries, digest and count are worked out on first use, since a rebuild looks into few folders. */
-export class Folder {
-  readonly kind = "folder"
+/** All of it may be worked out on first use, since a rebuild looks into few folders. */
+export interface Folder {
+  readonly kind: "folder"
   readonly stamp: Stamp | undefined
-  #entries: Entries | (() => Entries)
+  readonly entries: Entries
+  readonly digest: Digest.Digest
+  /** How many entries lie below, at any depth. */
+  readonly count: number
+  /** One entry, without the cost of the others. It equals the one in `entries`, but need not be the same object. */
+  peek(name: string): Node | undefined
+}
+
+class HeldFolder implements Folder {
+  readonly kind = "folder"
+  readonly entries: Entries
+  readonly stamp: Stamp | undefined
   #digest: Digest.Digest | undefined
   #count: number | undefined
 
-  constructor(entries: Entries | (() => Entries), stamp?: Stamp, digest?: Digest.Digest, count?: number) {
-    this.#entries = entries
+  constructor(entries: Entries, stamp?: Stamp, digest?: Digest.Digest, count?: number) {
+    this.entries = entries
     this.stamp = stamp
     this.#digest = digest
     this.#count = count
-  }
-
-  get entries(): Entries {
-    return typeof this.#entries === "function" ? (this.#entries = this.#entries()) : this.#entries
   }
 
   get digest(): Digest.Digest {
     return (this.#digest ??= digestOf(this.entries))
   }
 
-  /** How many entries lie below, at any depth. */
   get count(): number {
     if (this.#count !== undefined) return this.#count
     let count = this.entries.size
-    for (const node of this.entries.values()) if (node.kind === "folder") count += node.count
+    this.entries.forEach((node) => (count += node.kind === "folder" ? node.count : 0))
     return (this.#count = count)
   }
+
+  peek(name: string): Node | undefined {
+    return this.entries.get(name)
+  }
 }
+
+/** The digest and the count may be given where they are known. */
+export const folder = (entries: Entries, stamp?: Stamp, digest?: Digest.Digest, count?: number): Folder =>
+  new HeldFolder(entries, stamp, digest, count)
 
 /** Equal for nodes with the same content. */
 export const signature = (node: Node): string => {
@@ -68,7 +82,7 @@ export const digestOf = (entries: Entries): Digest.Digest => {
   return Digest.of(listing)
 }
 
-export const empty: Folder = new Folder(new Map())
+export const empty: Folder = folder(new Map())
 
 export const at = (tree: Folder, path: string): Node | undefined => {
   let node: Node | undefined = tree
@@ -88,14 +102,14 @@ export class Draft {
 
   /** Puts `node` at `path`, with any folders that it takes; `undefined` removes what is there. */
   set(path: string, node: Node | undefined): this {
-    let folder = (this.tree = this.#own(this.tree))
+    let holder = (this.tree = this.#own(this.tree))
     for (const name of partsOf(parentOf(path))) {
-      const inner = this.#own(folder.entries.get(name))
-      this.#copies.get(folder)!.set(name, inner)
-      folder = inner
+      const inner = this.#own(holder.entries.get(name))
+      this.#copies.get(holder)!.set(name, inner)
+      holder = inner
     }
-    if (node === undefined) this.#copies.get(folder)!.delete(nameOf(path))
-    else this.#copies.get(folder)!.set(nameOf(path), node)
+    if (node === undefined) this.#copies.get(holder)!.delete(nameOf(path))
+    else this.#copies.get(holder)!.set(nameOf(path), node)
     return this
   }
 
@@ -103,7 +117,7 @@ export class Draft {
     const original = node?.kind === "folder" ? node : empty
     if (this.#copies.has(original)) return original
     const entries = new Map(original.entries)
-    const copy = new Folder(entries, unsettled(original.stamp))
+    const copy = folder(entries, unsettled(original.stamp))
     this.#copies.set(copy, entries)
     return copy
   }

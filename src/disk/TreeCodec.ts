@@ -6,18 +6,19 @@
 import * as Digest from "./Digest.ts"
 import { join, nameOf } from "./paths.ts"
 import * as Stamp from "./Stamp.ts"
-import * as Tree from "./Tree.ts"
+import type * as Tree from "./Tree.ts"
 
-interface Columns {
+interface Numbers {
   readonly stamps: Float64Array
   /** The row's kind, a file's size or a folder's count, and the length of its path. */
   readonly shapes: Float64Array
-  readonly digests: Buffer
 }
 
-interface Decoded extends Columns {
-  /** The paths of the rows from `first` up to `end`, as one text. Thousands of strings would keep the collector busy. */
+/** Paths and digests are one text each. Thousands of strings would keep the collector busy. */
+interface Decoded extends Numbers {
+  /** Those of the rows from `first` up to `end`. */
   readonly paths: (first: number, end: number) => string
+  readonly digests: (first: number, end: number) => string
 }
 
 export interface Stored extends Stamp.Rows {
@@ -26,7 +27,7 @@ export interface Stored extends Stamp.Rows {
 
 const [plain, executable, folder, other] = [0, 1, 2, 3]
 const shapeWidth = 3
-/** Paths become bytes this many characters at a time, so that their strings die young. */
+const noDigest = "\0".repeat(Digest.length)
 const longestPart = 2 ** 15
 const numberBytes = Float64Array.BYTES_PER_ELEMENT
 
@@ -38,37 +39,62 @@ const numberColumns = (numbers: Float64Array) => ({
   shapes: numbers.subarray(1 + numbers[0]! * Stamp.rowWidth)
 })
 
-const digestAt = ({ digests }: Columns, row: number) =>
-  digests.toString("latin1", row * Digest.length, (row + 1) * Digest.length)
+const belowCount = ({ shapes }: Numbers, row: number) =>
+  shapes[row * shapeWidth] === folder ? shapes[row * shapeWidth + 1]! : 0
 
-class StoredFolder extends Tree.Folder {
+class StoredFolder implements Tree.Folder {
+  readonly kind = "folder"
   readonly from: Decoded
   readonly row: number
+  #entries: Tree.Entries | undefined
 
-  constructor(from: Decoded, row: number, count: number) {
-    super(() => entriesAt(from, row, count), Stamp.readRow(from.stamps, row, "folder"), digestAt(from, row), count)
+  constructor(from: Decoded, row: number) {
     this.from = from
     this.row = row
+  }
+
+  get stamp(): Stamp.Stamp | undefined {
+    return Stamp.readRow(this.from.stamps, this.row, "folder")
+  }
+
+  get digest(): Digest.Digest {
+    return this.from.digests(this.row, this.row + 1)
+  }
+
+  get count(): number {
+    return belowCount(this.from, this.row)
+  }
+
+  get entries(): Tree.Entries {
+    if (this.#entries !== undefined) return this.#entries
+    const entries = new Map<string, Tree.Node>()
+    this.#findRow((name, row) => void entries.set(name, nodeAt(this.from, row)))
+    return (this.#entries = entries)
+  }
+
+  peek(wanted: string): Tree.Node | undefined {
+    const row = this.#findRow((name) => name === wanted)
+    return row === undefined ? undefined : nodeAt(this.from, row)
+  }
+
+  /** Goes through the rows of the folder's own entries. */
+  #findRow(isSought: (name: string, row: number) => boolean | undefined): number | undefined {
+    const { from } = this
+    const last = this.row + this.count
+    for (let row = this.row + 1; row <= last; row += belowCount(from, row) + 1) {
+      if (isSought(nameOf(from.paths(row, row + 1)), row) === true) return row
+    }
+    return undefined
   }
 }
 
 const nodeAt = (from: Decoded, row: number): Tree.Node => {
   const shape = from.shapes[row * shapeWidth]
-  const size = from.shapes[row * shapeWidth + 1]!
-  if (shape === folder) return new StoredFolder(from, row, size)
+  if (shape === folder) return new StoredFolder(from, row)
   const stamp = Stamp.readRow(from.stamps, row, "file")
   if (shape === other) return { kind: "other", stamp }
-  return { kind: "file", digest: digestAt(from, row), size, executable: shape === executable, stamp }
-}
-
-const entriesAt = (from: Decoded, parent: number, count: number): Tree.Entries => {
-  const entries = new Map<string, Tree.Node>()
-  for (let row = parent + 1; row <= parent + count; row++) {
-    const node = nodeAt(from, row)
-    entries.set(nameOf(from.paths(row, row + 1)), node)
-    if (node.kind === "folder") row += node.count
-  }
-  return entries
+  const size = from.shapes[row * shapeWidth + 1]!
+  return { kind: "file", digest: from.digests(row, row + 1), size, executable: shape === executable, stamp }
 }
 
 /** Rows of an earlier encoding, and the row at which they go into the new one. */
@@ -79,21 +105,26 @@ interface Run {
   readonly row: number
 }
 
-/** Gives the rows' paths. */
-const copyRows = ({ end, first, from, row }: Run, to: Columns): string => {
-  to.stamps.set(from.stamps.subarray(first * Stamp.rowWidth, end * Stamp.rowWidth), row * Stamp.rowWidth)
-  to.shapes.set(from.shapes.subarray(first * shapeWidth, end * shapeWidth), row * shapeWidth)
-  from.digests.copy(to.digests, row * Digest.length, first * Digest.length, end * Digest.length)
-  return from.paths(first, end)
-}
-
-const writeRow = (node: Tree.Node, path: string, row: number, to: Columns) => {
+const writeRow = (node: Tree.Node, path: string, row: number, to: Numbers) => {
   Stamp.writeRow(to.stamps, row, node.stamp)
   to.shapes[row * shapeWidth + 2] = path.length
   if (node.kind === "other") return void (to.shapes[row * shapeWidth] = other)
-  to.digests.write(node.digest, row * Digest.length, "latin1")
   to.shapes[row * shapeWidth] = node.kind === "folder" ? folder : node.executable ? executable : plain
   to.shapes[row * shapeWidth + 1] = node.kind === "folder" ? node.count : node.size
+}
+
+/** Text becomes bytes a part at a time, so that its strings die young. */
+const textColumn = () => {
+  const parts: Array<Buffer> = []
+  let text = ""
+  return {
+    add: (more: string) => {
+      if ((text += more).length < longestPart) return
+      parts.push(Buffer.from(text))
+      text = ""
+    },
+    parts: () => [...parts, Buffer.from(text)]
+  }
 }
 
 /** Gives parts that make the stored form when they are joined. */
@@ -101,13 +132,18 @@ export const encode = (tree: Tree.Folder): Array<Buffer> => {
   const rows = tree.count + 1
   const numbers = new Float64Array(numberCount(rows))
   numbers[0] = rows
-  const columns = { ...numberColumns(numbers), digests: Buffer.alloc(rows * Digest.length) }
-  const parts: Array<Buffer> = [Buffer.from(numbers.buffer), columns.digests]
-  let [row, paths] = [0, ""]
+  const to = numberColumns(numbers)
+  const [digests, paths] = [textColumn(), textColumn()]
+  let row = 0
   let run: Run | undefined
 
   const endRun = () => {
-    if (run !== undefined) paths += copyRows(run, columns)
+    if (run === undefined) return
+    const { end, first, from } = run
+    to.stamps.set(from.stamps.subarray(first * Stamp.rowWidth, end * Stamp.rowWidth), run.row * Stamp.rowWidth)
+    to.shapes.set(from.shapes.subarray(first * shapeWidth, end * shapeWidth), run.row * shapeWidth)
+    digests.add(from.digests(first, end))
+    paths.add(from.paths(first, end))
     run = undefined
   }
   const add = (node: Tree.Node, path: string) => {
@@ -119,17 +155,14 @@ export const encode = (tree: Tree.Folder): Array<Buffer> => {
       return
     }
     endRun()
-    if (paths.length > longestPart) {
-      parts.push(Buffer.from(paths))
-      paths = ""
-    }
-    paths += path
-    writeRow(node, path, row++, columns)
+    digests.add(node.kind === "other" ? noDigest : node.digest)
+    paths.add(path)
+    writeRow(node, path, row++, to)
     if (node.kind === "folder") node.entries.forEach((inner, name) => add(inner, join(path, name)))
   }
   add(tree, "")
   endRun()
-  return [...parts, Buffer.from(paths)]
+  return [Buffer.from(numbers.buffer), ...digests.parts(), ...paths.parts()]
 }
 
 /** Expects what `encode` gave: the state's seal has vouched for the bytes. */
@@ -145,6 +178,9 @@ export const decode = (bytes: Buffer): Stored => {
   for (let row = 0; row < count; row++) starts[row + 1] = starts[row]! + shapes[row * shapeWidth + 2]!
 
   const paths = (first: number, end: number) => text.slice(starts[first], starts[end])
-  const tree = nodeAt({ stamps, shapes, digests: bytes.subarray(digestsAt, pathsAt), paths }, 0) as Tree.Folder
+  let digestText: string | undefined
+  const digests = (first: number, end: number) =>
+    (digestText ??= bytes.toString("latin1", digestsAt, pathsAt)).slice(first * Digest.length, end * Digest.length)
+  const tree = new StoredFolder({ stamps, shapes, digests, paths }, 0)
   return { tree, count, stamps, pathAt: (row) => paths(row, row + 1) }
 }

@@ -2,31 +2,34 @@
 import { bare, fold, join, namesakes, parentOf } from "./paths.ts"
 import * as Tree from "./Tree.ts"
 
-const equal = (one: Tree.Node, other: Tree.Node | undefined): boolean =>
-  one === other || (other !== undefined && one.kind === other.kind && Tree.signature(one) === Tree.signature(other))
+const equal = (one: Tree.Node, other: Tree.Node | undefined): boolean => {
+  if (one === other || other === undefined) return one === other
+  if (one.kind === "folder" && other.kind === "folder") return one.digest === other.digest
+  return Tree.signature(one) === Tree.signature(other)
+}
 
 /** The topmost entries of `wanted` that `actual` lacks, or has with other content. */
 export const missing = (wanted: Tree.Folder, actual: Tree.Folder, path = ""): Array<[string, Tree.Node]> => {
   const found: Array<[string, Tree.Node]> = []
-  for (const [name, node] of wanted.entries) {
+  wanted.entries.forEach((node, name) => {
     const other = actual.entries.get(name)
-    if (equal(node, other)) continue
+    if (equal(node, other)) return
     if (node.kind !== "folder" || other?.kind !== "folder") found.push([join(path, name), node])
     else for (const entry of missing(node, other, join(path, name))) found.push(entry)
-  }
+  })
   return found
 }
 
 /** The topmost paths of `actual` at which `wanted` has nothing. */
 export const strays = (actual: Tree.Folder, wanted: Tree.Folder, path = ""): Array<string> => {
   const found: Array<string> = []
-  for (const [name, node] of actual.entries) {
+  actual.entries.forEach((node, name) => {
     const other = wanted.entries.get(name)
     if (other === undefined) found.push(join(path, name))
     else if (node.kind === "folder" && other.kind === "folder" && !equal(node, other)) {
       for (const stray of strays(node, other, join(path, name))) found.push(stray)
     }
-  }
+  })
   return found
 }
 
@@ -38,7 +41,7 @@ export const union = (first: Tree.Folder, second: Tree.Folder): Tree.Folder => {
     if (other === undefined) entries.set(name, node)
     else if (other !== node && other.kind === "folder" && node.kind === "folder") entries.set(name, union(other, node))
   }
-  return new Tree.Folder(entries)
+  return Tree.folder(entries)
 }
 
 export const unionAll = (trees: ReadonlyArray<Tree.Folder>): Tree.Folder => trees.reduce(union, Tree.empty)

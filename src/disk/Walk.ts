@@ -180,7 +180,7 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
     const read = yield* disk.read(unread, readSmall)
     read.forEach((file, index) => entries.set(unread[index]!.name, isFailure(file) ? fault(file) : file))
     // No stamp shows that a link's chain is as it was, so a folder with links is entered every time.
-    return new Tree.Folder(entries, hasLinks ? Stamp.unsettled(folderStamp) : folderStamp, Tree.digestOf(entries))
+    return Tree.folder(entries, hasLinks ? Stamp.unsettled(folderStamp) : folderStamp, Tree.digestOf(entries))
   })
 
   const readSmall = (content: Uint8Array, { stamp }: Unread): Tree.File => {

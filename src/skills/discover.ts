@@ -24,10 +24,12 @@ export interface Discovery {
   readonly warnings: ReadonlyArray<Warning>
 }
 
-const skillFileIn = ({ entries }: Tree.Folder): string | undefined =>
-  entries.has(skillFileName) && entries.get(skillFileName)?.kind !== "folder"
-    ? skillFileName
-    : [...entries].find(([name, node]) => isSkillFileName(name) && node.kind !== "folder")?.[0]
+const skillFileIn = (folder: Tree.Folder): { readonly name: string; readonly node: Tree.Node } | undefined => {
+  const exact = folder.peek(skillFileName)
+  if (exact !== undefined && exact.kind !== "folder") return { name: skillFileName, node: exact }
+  for (const [name, node] of folder.entries) if (isSkillFileName(name) && node.kind !== "folder") return { name, node }
+  return undefined
+}
 
 const isCategory = (node: Tree.Node | undefined): node is Tree.Folder =>
   node?.kind === "folder" && skillFileIn(node) === undefined
@@ -84,10 +86,9 @@ export const discover = (folders: ReadonlyArray<SkillsFolder>, nested: boolean):
 
     const ignored: Array<string> = []
     const search = (folder: Tree.Folder, path: string, depth: number) => {
-      const name = skillFileIn(folder)
-      if (name !== undefined && (depth === 1 || (nested && depth > 1)))
-        return add(join(path, name), folder.entries.get(name)!)
-      if (name !== undefined) ignored.push(join(path, name))
+      const found = skillFileIn(folder)
+      if (found !== undefined && (depth === 1 || (nested && depth > 1))) return add(join(path, found.name), found.node)
+      if (found !== undefined) ignored.push(join(path, found.name))
       folder.entries.forEach((node, inner) => node.kind === "folder" && search(node, join(path, inner), depth + 1))
     }
     const add = (path: string, node: Tree.Node) => {

@@ -38,10 +38,10 @@ export interface Computation<A> {
   readonly codec: Codec<A>
   /** Keeps the result in the state. Without this, it is worked out again whenever a step asks for it. */
   readonly keep?: boolean
-  /** `earlier` is the kept result of the last success, whatever changed since. */
-  readonly run: (earlier: A | undefined) => Effect.Effect<A, Failure, Services>
+  /** `earlier` decodes the kept result of the last success, whatever changed since. */
+  readonly run: (earlier: (() => A) | undefined) => Effect.Effect<A, Failure, Services>
   /** Names what changed more exactly than the facts can. */
-  readonly explain?: (value: A, earlier: A) => ReadonlyArray<string>
+  readonly explain?: (value: A, earlier: () => A) => ReadonlyArray<string>
   /** Says that the result changes whenever the facts do, so that it need not be encoded to be digested. */
   readonly followsFacts?: boolean
 }
@@ -62,7 +62,8 @@ export const compute = Effect.fnUntraced(function* <A>(
     return Freshness.reuse(context, verdict.memory, value)
   }
 
-  const earlier = kept && codec.decode(kept())
+  let decoded: A | undefined
+  const earlier = kept && (() => (decoded ??= codec.decode(kept())))
   const value = yield* run(earlier)
   const text = followsFacts ? JSON.stringify(facts) : codec.encode(value)
   const [digest, warnings] = [Digest.of(text), codec.warnings(value)]
