@@ -136,11 +136,11 @@ export const without = (tree: Folder, paths: ReadonlyArray<string>): Folder =>
 
 /** Every entry with its path, parents first. */
 export const descendants = (tree: Folder, path = "", found: Array<[string, Node]> = []): Array<[string, Node]> => {
-  for (const [name, node] of tree.entries) {
+  tree.entries.forEach((node, name) => {
     const inner = join(path, name)
     found.push([inner, node])
     if (node.kind === "folder") descendants(node, inner, found)
-  }
+  })
   return found
 }
 
@@ -151,6 +151,6 @@ export const files = (tree: Folder, path = ""): Array<[string, File]> =>
 export const leafCount = (node: Node): number => {
   if (node.kind !== "folder") return 1
   let count = 0
-  for (const inner of node.entries.values()) count += leafCount(inner)
+  node.entries.forEach((inner) => (count += leafCount(inner)))
   return count
 }

@@ -83,12 +83,16 @@ export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, 
     warning("FrontmatterRepaired", advice, { file, line: fenced.firstLine + index, column })
   )
 
-  return Result.map(Result.all({ name: textOf("name"), description: textOf("description") }), (texts) => ({
-    ...texts,
-    frontmatter: frontmatter.success,
-    lines: Object.fromEntries(
-      pairs.slice(0, 100).map((pair) => [keyOf(pair).toLowerCase(), at(startOf(pair.key)).line])
-    ),
-    warnings: [...mended, ...cuts]
-  }))
+  const lines = Object.fromEntries(
+    pairs.slice(0, 100).map((pair) => [keyOf(pair).toLowerCase(), at(startOf(pair.key)).line])
+  )
+  return Result.flatMap(textOf("name"), (name) =>
+    Result.map(textOf("description"), (description) => ({
+      name,
+      description,
+      frontmatter: frontmatter.success,
+      lines,
+      warnings: mended.concat(cuts)
+    }))
+  )
 }

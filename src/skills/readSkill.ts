@@ -3,28 +3,34 @@ import type { InvalidEncoding, InvalidFrontmatter, LimitExceeded } from "../repo
 import { warning } from "../report/Warning.ts"
 import { findFrontmatter } from "./fences.ts"
 import { firstParagraph } from "./firstParagraph.ts"
-import { readFields } from "./frontmatter.ts"
+import { type Fields, readFields } from "./frontmatter.ts"
 import type { Document } from "./Skill.ts"
 import { bodyOf, decodeStrictly } from "./text.ts"
+
+const undescribed =
+  "This skill has no description, so its first paragraph serves. Add `description:` to its frontmatter."
+
+const documentOf = (
+  file: string,
+  text: string,
+  bodyLine: number,
+  { description, frontmatter, lines, name, warnings }: Fields
+): Document => ({
+  name,
+  description: description ?? firstParagraph(bodyOf(text, bodyLine)),
+  bodyLine,
+  frontmatter,
+  lines,
+  warnings: description === undefined ? [...warnings, warning("MissingDescription", undescribed, { file })] : warnings
+})
 
 /** Reads the bytes of a SKILL.md. `file` is its name in messages. */
 export const readSkill = (
   file: string,
   bytes: Uint8Array
 ): Result.Result<Document, InvalidEncoding | InvalidFrontmatter | LimitExceeded> =>
-  Result.gen(function* () {
-    const text = yield* decodeStrictly(file, bytes)
-    const fenced = yield* findFrontmatter(file, text)
-    const { description, ...fields } = yield* readFields(file, fenced)
-    const { bodyLine } = fenced
-    if (description !== undefined) return { ...fields, description, bodyLine }
-
-    const advice =
-      "This skill has no description, so its first paragraph serves. Add `description:` to its frontmatter."
-    return {
-      ...fields,
-      description: firstParagraph(bodyOf(text, bodyLine)),
-      bodyLine,
-      warnings: [...fields.warnings, warning("MissingDescription", advice, { file })]
-    }
-  })
+  Result.flatMap(decodeStrictly(file, bytes), (text) =>
+    Result.flatMap(findFrontmatter(file, text), (fenced) =>
+      Result.map(readFields(file, fenced), (fields) => documentOf(file, text, fenced.bodyLine, fields))
+    )
+  )

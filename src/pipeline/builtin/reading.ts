@@ -67,7 +67,8 @@ export const parse: Builtin<Scan.Findings<ParsedSkill>> = Task.make({
     compute(context, {
       codec: findings<ParsedSkill>(),
       keep: true,
-      run: (earlier) => Effect.flatMap(context.needs.scanned.value, (scanned) => Parse.parse(scanned, earlier?.().skills)),
+      run: (earlier) =>
+        Effect.flatMap(context.needs.scanned.value, (scanned) => Parse.parse(scanned, earlier?.().skills)),
       explain: (parsed, earlier) => Freshness.describe(fileDigests(earlier()), fileDigests(parsed))
     })
 })

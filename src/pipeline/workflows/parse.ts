@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { Workspace } from "../../disk/Workspace.ts"
 import type { BuildError, IoFailed } from "../../report/Errors.ts"
-import type { ParsedSkill, SkillFile } from "../../skills/Skill.ts"
+import type { Document, ParsedSkill, SkillFile } from "../../skills/Skill.ts"
 import type { Findings } from "./scan.ts"
 
 /** Hands `use` the bytes of skills' files, as `scan` saw them. */
@@ -17,6 +17,16 @@ export const readFiles = <S extends SkillFile, A>(
     )
   )
 
+/** Spelt out, since spreading an object into a larger one is many times slower. */
+const withDocument = ({ digest, dir, file, path, size }: SkillFile, document: Document): ParsedSkill => ({
+  dir,
+  path,
+  file,
+  digest,
+  size,
+  document
+})
+
 /** Reads each skill's frontmatter. A file that is as it was in `earlier` is not read again. */
 export const parse = Effect.fnUntraced(function* (
   scanned: Findings<SkillFile>,
@@ -28,18 +38,17 @@ export const parse = Effect.fnUntraced(function* (
 
   if (changed.length > 0) {
     const { readSkill } = yield* Effect.promise(() => import("../../skills/readSkill.ts"))
-    const results = yield* readFiles(changed, (content, skill) => ({ skill, result: readSkill(skill.file, content) }))
-    for (const { result, skill } of results) {
-      if (Result.isSuccess(result)) known.set(skill.file, { ...skill, document: result.success })
-      else {
-        problems.push(result.failure)
-        known.delete(skill.file)
-      }
-    }
+    const results = yield* readFiles(changed, (content, { file }) => readSkill(file, content))
+    results.forEach((result, index) => {
+      const { file } = changed[index]!
+      if (Result.isSuccess(result)) return known.set(file, withDocument(changed[index]!, result.success))
+      problems.push(result.failure)
+      return known.delete(file)
+    })
   }
 
   const skills = scanned.skills
     .filter(({ file }) => known.has(file))
-    .map((skill) => ({ ...skill, document: known.get(skill.file)!.document }))
+    .map((skill) => withDocument(skill, known.get(skill.file)!.document))
   return { skills, shadowed: scanned.shadowed, problems, warnings: skills.flatMap(({ document }) => document.warnings) }
 })
