@@ -17,6 +17,12 @@ export const readFiles = <S extends SkillFile, A>(
     )
   )
 
+/** `yaml` loads some 70 files without a pause. Its smaller entry brings half of them, and then other fibers get a turn. */
+const loadReader = Effect.promise(() => import("yaml/util")).pipe(
+  Effect.andThen(Effect.yieldNow),
+  Effect.andThen(Effect.promise(() => import("../../skills/readSkill.ts")))
+)
+
 /** Spelt out, since spreading an object into a larger one is many times slower. */
 const withDocument = ({ digest, dir, file, path, size }: SkillFile, document: Document): ParsedSkill => ({
   dir,
@@ -37,7 +43,7 @@ export const parse = Effect.fnUntraced(function* (
   const problems: Array<BuildError> = [...scanned.problems]
 
   if (changed.length > 0) {
-    const { readSkill } = yield* Effect.promise(() => import("../../skills/readSkill.ts"))
+    const { readSkill } = yield* loadReader
     const results = yield* readFiles(changed, (content, { file }) => readSkill(file, content))
     results.forEach((result, index) => {
       const { file } = changed[index]!
