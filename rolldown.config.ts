@@ -26,13 +26,13 @@ const onlyAscii: Plugin = {
 const wrapper = (text: string) => (chunk: RenderedChunk) => (chunk.name === "importModule" ? "" : text)
 
 /**
- * Schemas are built as their modules load, and a rebuild without errors or settings needs none. So they get a chunk that
- * the launcher runs on its first use, which must be within a function of `core`, not at the top of one of its modules.
+ * Schemas are built as their modules load, and a rebuild without errors or settings needs none. So they get chunks of
+ * their own, which the launcher runs on first use. The main chunk may use them within functions only, since they need it.
  */
-const schemas = /effect.dist.(Schema|encoding|internal.(schema|base64))|src.report.(Errors|Warning|BuildReport|issues)/
 const groups: Array<CodeSplittingGroup> = [
-  { name: "schemas", test: schemas, tags: ["$initial"] },
-  { name: "core", test: (id) => !id.endsWith("importModule.ts"), tags: ["$initial"] }
+  { name: "schema", test: /effect.dist.(Schema|encoding|internal.(schema|base64))/, tags: ["$initial"] },
+  { name: "report", test: /src.report.(Errors|Warning|BuildReport|issues)/, tags: ["$initial"] },
+  { name: "main", test: (id) => !id.endsWith("importModule.ts"), tags: ["$initial"] }
 ]
 
 export default defineConfig([

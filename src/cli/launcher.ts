@@ -21,21 +21,26 @@ const modules = new Map<string, object>()
 const scripts = new Map<string, Script>()
 let missed = false
 
-const evaluate = (file: string, exports: object): object => {
+const evaluate = (file: string, exports: object): void => {
   const cachedData = readCached(cacheFolder, cacheName(file))
   // The bundler has made each chunk one function in plain ASCII, which needs neither wrapping nor decoding.
   const script = new Script(readFileSync(file, "latin1"), { filename: file, cachedData })
   missed ||= cachedData === undefined || script.cachedDataRejected === true
   scripts.set(file, script)
   script.runInThisContext()(exports, load, chunks)
-  return exports
 }
 
-/** A chunk's exports, which it fills in when the first of them is read. No module in the bundle has side effects. */
-const onFirstUse = (file: string): object =>
-  Object.create(
-    new Proxy({}, { get: (_, name, exports) => Reflect.get(evaluate(file, Object.setPrototypeOf(exports, {})), name) })
-  )
+/** A chunk's exports. It runs when the first of them is read, which is safe since no module has side effects. */
+const onFirstUse = (file: string): object => {
+  const get = (_target: object, name: PropertyKey): unknown => {
+    // Later reads meet a plain object, and pay nothing for the trap.
+    Object.setPrototypeOf(exports, Object.prototype)
+    evaluate(file, exports)
+    return Reflect.get(exports, name)
+  }
+  const exports: object = Object.create(new Proxy({}, { get }))
+  return exports
+}
 
 const load = (specifier: string): object => {
   const file = specifier.startsWith(".") ? join(chunks, specifier) : specifier

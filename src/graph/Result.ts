@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import { StepFailed } from "../report/Errors.ts"
 import type { Definition } from "./Step.ts"
 
+/** Not built ahead, since that would load Schema into every run of the command line. */
 const isJson = (value: unknown) => Schema.is(Schema.Json)(value)
 
 /** The text of "nothing", which JSON lacks. */

@@ -1,0 +1,40 @@
+import * as fs from "node:fs"
+import * as path from "node:path"
+import { expect, it } from "vitest"
+import { bin, Project } from "../support/Cli.ts"
+import { skill } from "../support/Sandbox.ts"
+
+const spy = `const fs = require("node:fs")
+const { readFileSync } = fs
+fs.readFileSync = (file, ...rest) => (console.error(String(file)), readFileSync(file, ...rest))
+`
+
+/** The names of the bundle's chunks that a build runs. */
+const chunksOf = (project) =>
+  [
+    ...project.exec(process.execPath, ["--require", "./spy.cjs", bin, "build"]).stderr.matchAll(/chunks.([a-z]+)-/gi)
+  ].map(([, name]) => name)
+
+it("loads the Schemas only for a build that has an error to report", () => {
+  const project = new Project({ "spy.cjs": spy, "skills/a/SKILL.md": skill("a") })
+  for (const chunks of [chunksOf(project), chunksOf(project)]) {
+    expect(chunks).toContain("main")
+    expect(chunks).not.toContain("schema")
+  }
+  expect(chunksOf(project.write({ "skills/b/SKILL.md": skill("a") }))).toContain("schema")
+})
+
+it("builds with a damaged code cache", () => {
+  const project = new Project({ "skills/a/SKILL.md": skill("a") })
+  fs.cpSync(path.dirname(bin), project.at("node_modules/copy"), { recursive: true })
+  const build = () => project.exec(process.execPath, ["node_modules/copy/bxagents.cjs", "build"])
+  build()
+  const cache = project.at("node_modules/.cache/bxagents")
+  const names = fs.readdirSync(cache)
+  expect(names).not.toEqual([])
+  for (const name of names) {
+    const bytes = fs.readFileSync(path.join(cache, name))
+    fs.writeFileSync(path.join(cache, name), bytes.fill(0xff, bytes.length >> 2, bytes.length >> 1))
+  }
+  expect(build()).toMatchObject({ status: 0, stdout: "Up to date\n" })
+})
