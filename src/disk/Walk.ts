@@ -82,6 +82,8 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
     faults.push(error)
     return other
   }
+  const holds = (before: Tree.Node | undefined, stamp: Stamp.Stamp) =>
+    request.trustsStamps && Stamp.proves(before?.stamp, stamp)
   const fileAt = (place: Place) => join(label, place.path)
   const count = (limit: keyof typeof seen, more: number, place: Place): Effect.Effect<void, LimitExceeded> =>
     (seen[limit] += more) > limits[limit] && rules.unlimited !== true
@@ -127,11 +129,16 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
     folderStamp: Stamp.Stamp
   ): Effect.fn.Return<Tree.Node, LimitExceeded> {
     const admits = (name: string) => rules.admits?.(join(folder.path, name)) ?? true
+    // A stamp from before the watcher came to a folder says nothing of the time in between.
+    const wasFollowed = watcher.covers(reader, folder.real)
     watcher.folder(reader, folder.real, mattersIn(rules, folder.path))
-    const listing = yield* Effect.catch(disk.list(folder.real), Effect.succeed)
+    const earlier = folder.before?.kind === "folder" ? folder.before.entries : undefined
+    const listing =
+      earlier !== undefined && wasFollowed && holds(folder.before, folderStamp)
+        ? [...earlier.keys()]
+        : yield* Effect.catch(disk.list(folder.real), Effect.succeed)
     if (isFailure(listing)) return fault(listing)
 
-    const earlier = folder.before?.kind === "folder" ? folder.before.entries : undefined
     const entries = new Map<string, Tree.Node>()
     const places: Array<Place> = []
     let reused = 0
@@ -140,8 +147,9 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
       const path = join(folder.path, name)
       const real = join(folder.real, name)
       const before = earlier?.get(name)
+      const isFollowed = before?.kind === "folder" ? watcher.covers(reader, real) : wasFollowed
       entries.set(name, before ?? other)
-      if (before === undefined || stale.has(path) || (before.kind === "folder" && !watcher.covers(reader, real))) {
+      if (before === undefined || stale.has(path) || !isFollowed) {
         places.push({ name, path, real, linked: folder.linked, depth: folder.depth + 1, parent: folder, before })
       } else if (before.kind === "folder") reused += before.count
     }
@@ -172,7 +180,7 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
       else if (stamp.kind === "folder") entries.set(name, yield* enter(place, stamp))
       else if (stamp.kind !== "file")
         entries.set(name, fault(new UnsupportedFile({ file: fileAt(place), reason: "special" })))
-      else if (request.trustsStamps && before?.kind === "file" && Stamp.proves(before.stamp, stamp)) continue
+      else if (before?.kind === "file" && holds(before, stamp)) continue
       else if (stamp.size <= smallFileBytes) unread.push({ name, path: place.real, size: stamp.size, stamp })
       else entries.set(name, yield* readLarge(place.real, stamp))
     }

@@ -1,9 +1,11 @@
 /** Rebuilds that rely on stamps. The clock is set ahead, so that every stamp settles at once. */
+import { statSync, writeFileSync } from "node:fs"
 import { afterEach, beforeEach, expect, vi } from "@effect/vitest"
 import { layer } from "bxagents/node"
 import { Effect } from "effect"
 import { Tuning } from "../../src/disk/Platform.ts"
 import { hasSettled } from "../../src/disk/Stamp.ts"
+import { Watcher } from "../../src/disk/Watcher.ts"
 import { sandbox, skill, testOn } from "../support/Sandbox.ts"
 
 const test = testOn(layer)
@@ -30,7 +32,6 @@ const touchedBy = Effect.fnUntraced(function* (project) {
 
 /** Rewrites a file with its size and mtime kept, in a later clock tick than its last change. */
 const disguise = Effect.fnUntraced(function* (project, file, text) {
-  const { statSync } = yield* Effect.promise(() => import("node:fs"))
   const { ctimeMs } = statSync(project.at(file))
   while (statSync(project.at(file)).ctimeMs === ctimeMs) {
     yield* project.write({ [file]: text })
@@ -54,10 +55,36 @@ test("a no-op reads and lists nothing", function* () {
   expect(yield* touchedBy(yield* settled)).toEqual([])
 })
 
-test("one edit reads one file, even with its size and mtime kept", function* () {
+test("one edit reads one file and lists nothing, even with its size and mtime kept", function* () {
   const project = yield* settled
   yield* disguise(project, "skills/a/SKILL.md", skill("z"))
-  expect(yield* touchedBy(project)).toEqual(["skills", "skills/a", "skills/a/SKILL.md"])
+  expect(yield* touchedBy(project)).toEqual(["skills/a/SKILL.md"])
+  yield* project.expectClean()
+})
+
+test("a new file is found by listing its folder alone", function* () {
+  const project = yield* settled
+  // This waits for the next clock tick.
+  yield* disguise(project, "skills/b/SKILL.md", skill("b"))
+  yield* project.builds()
+  yield* project.write({ "skills/b/ref/new.md": "" })
+  expect(yield* touchedBy(project)).toEqual(["skills/b/ref", "skills/b/ref/new.md"])
+  yield* project.expectClean()
+})
+
+test("a change just before the watcher comes to its folder is not lost", function* () {
+  const project = yield* settled
+  yield* disguise(project, "skills/b/SKILL.md", skill("b"))
+  const followed = new Set()
+  const folder = (_reader, path) => {
+    followed.add(path)
+    if (path === project.at("skills/a")) {
+      writeFileSync(`${path}/SKILL.md`, skill("z"))
+      writeFileSync(`${path}/new.md`, "")
+    }
+  }
+  const watcher = { path: () => {}, folder, covers: (_reader, path) => followed.has(path) }
+  expect((yield* Effect.provideService(project.builds(), Watcher, watcher)).written).toBe(3)
   yield* project.expectClean()
 })
 
