@@ -86,13 +86,13 @@ export const make = Effect.fnUntraced(function* (owner: string): Effect.fn.Retur
   const read = Effect.gen(function* () {
     const label = platform.label(outDir)
     const { faults, tree } = yield* Snapshot.take({ owner, slot, folder: outDir, label, rules: Effect.succeed(rules) })
-    const unlisted = faults.find((fault) => fault._tag === "IoFailed" && fault.file === label)
-    if (isFailure(unlisted)) return yield* unlisted
-    // An entry whose name is not UTF-8 cannot be named to the system. It goes with the folder that holds it.
-    const holders = faults
-      .flatMap((fault) => (fault._tag === "IoFailed" && fault.file.includes("\uFFFD") ? [fault.file] : []))
-      .map((file) => parentOf(file.slice(label.length + 1)))
-    return holders.reduce((rest, holder) => (holder === "" ? rest : Tree.put(rest, holder, { kind: "other" })), tree)
+    const failures = faults.filter((fault) => fault._tag === "IoFailed")
+    // An entry whose name is not UTF-8 cannot be named to the system. It goes with the folder that holds it, if any may go.
+    const unnamable = failures.filter(({ file }) => file.includes("\uFFFD", label.length))
+    const holderOf = ({ file }: IoFailed) => parentOf(file.slice(label.length + 1))
+    const stuck = failures.find(({ file }) => file === label) ?? unnamable.find((fault) => holderOf(fault) === "")
+    if (stuck !== undefined) return yield* stuck
+    return unnamable.reduce((rest, fault) => Tree.put(rest, holderOf(fault), { kind: "other" }), tree)
   })
   const first = yield* Effect.cached(within(read))
   let latest: Tree.Folder | undefined

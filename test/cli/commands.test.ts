@@ -140,3 +140,17 @@ it("clean removes the outDir", () => {
   const { written } = project.json()
   expect([project.json(["clean"]).removed, project.has(".build")]).toEqual([written, false])
 })
+
+it.runIf(process.platform === "linux")(
+  "a stray whose name is not UTF-8 goes with its folder, or fails the build",
+  () => {
+    const project = new Project(one)
+    const strayIn = (folder) => Buffer.concat([Buffer.from(project.at(`${folder}/stray`)), Buffer.from([0xff])])
+    project.json()
+    fs.writeFileSync(strayIn(".build/app/skills/a"), "")
+    expect(project.json().ok).toBe(true)
+    expect(fs.readdirSync(project.at(".build/app/skills/a"))).toEqual(["SKILL.md"])
+    fs.writeFileSync(strayIn(".build"), "")
+    expect(project.json().errors).toMatchObject([{ _tag: "IoFailed", file: ".build/stray\uFFFD" }])
+  }
+)
