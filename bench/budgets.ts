@@ -74,14 +74,19 @@ export const scale = (): void => {
 export const commands = (): void => {
   const [large, small] = [bxagents(skills(1000)), bxagents(skills(20))]
   const [cold, check, list] = race([large, withArgs(large, cli, "check"), withArgs(large, cli, "list")], "cold", 7)
-  const [idle, help] = race([small, withArgs(small, cli, "--help")], "no-op", 21)
+  const [idle, help, flagged] = race(
+    [small, withArgs(small, cli, "--help"), withArgs(small, cli, "build", "--json")],
+    "no-op",
+    21
+  )
   printTable(
     "Other commands",
     ["command", "ms", "target"],
     [
       ["`check`, 1,000 skills, never built", check!, goal(`a cold build's ${Math.round(cold!)}`, check! <= cold!)],
       ["`list`, 1,000 skills, never built", list!, goal(`a cold build's ${Math.round(cold!)}`, list! <= cold!)],
-      ["`--help`", help!, goal(`a small no-op's ${Math.round(idle!)}`, help! <= idle!)]
+      ["`--help`", help!, goal(`a small no-op's ${Math.round(idle!)}`, help! <= idle!)],
+      ["a small no-op with a flag, `--json`", flagged!, ""]
     ]
   )
 }
