@@ -23,7 +23,7 @@ const loadReader = Effect.promise(() => import("yaml/util")).pipe(
   Effect.andThen(Effect.promise(() => import("../../skills/readSkill.ts")))
 )
 
-/** Spelt out, since spreading an object into a larger one is many times slower. */
+/** Spelt out, since spreading an object into a larger one is slow enough to show in a rebuild. */
 const withDocument = ({ digest, dir, file, path, size }: SkillFile, document: Document): ParsedSkill => ({
   dir,
   path,
@@ -38,19 +38,20 @@ export const parse = Effect.fnUntraced(function* (
   scanned: Findings<SkillFile>,
   earlier: ReadonlyArray<ParsedSkill> = []
 ): Effect.fn.Return<Findings<ParsedSkill>, IoFailed, Workspace> {
-  const known = new Map(earlier.map((skill) => [skill.file, skill]))
+  const known = new Map<string, Pick<ParsedSkill, "digest" | "document">>(earlier.map((skill) => [skill.file, skill]))
   const changed = scanned.skills.filter(({ digest, file }) => known.get(file)?.digest !== digest)
   const problems: Array<BuildError> = [...scanned.problems]
 
   if (changed.length > 0) {
     const { readSkill } = yield* loadReader
-    const results = yield* readFiles(changed, (content, { file }) => readSkill(file, content))
-    results.forEach((result, index) => {
-      const { file } = changed[index]!
-      if (Result.isSuccess(result)) return known.set(file, withDocument(changed[index]!, result.success))
-      problems.push(result.failure)
-      return known.delete(file)
-    })
+    const results = yield* readFiles(changed, (content, skill) => ({ skill, result: readSkill(skill.file, content) }))
+    for (const { result, skill } of results) {
+      if (Result.isSuccess(result)) known.set(skill.file, { digest: skill.digest, document: result.success })
+      else {
+        problems.push(result.failure)
+        known.delete(skill.file)
+      }
+    }
   }
 
   const skills = scanned.skills
