@@ -26,7 +26,7 @@ const onlyAscii: Plugin = {
 const wrapper = (text: string) => (chunk: RenderedChunk) => (chunk.name === "importModule" ? "" : text)
 
 /**
- * Schemas are built as their modules load, and a rebuild without errors or settings needs none. So they get chunks of
+ * Schemas are built as their modules load, and a rebuild without problems or settings needs none. So they get chunks of
  * their own, which the launcher runs on first use. The main chunk may use them within functions only, since they need it.
  */
 const groups: Array<CodeSplittingGroup> = [

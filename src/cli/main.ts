@@ -46,6 +46,7 @@ const exitWith = (code: number) => {
   else setTimeout(exitWith, 1, code)
 }
 
+/** The launcher calls this once the chunk has set its exports, which the chunks that a run loads will read. */
 export const main = (): void => {
   // A reader such as `head` may leave early. That is no reason to stop half-way through a build.
   process.stdout.on("error", () => {})

@@ -94,17 +94,14 @@ export const make = Effect.fnUntraced(function* (
     Effect.flatMap(batch, ([result]) => (Disk.isFailure(result) ? Effect.fail(result) : Effect.succeed(result)))
   const stat = (entry: string) => only(disk.stat([entry]))
 
-  // An absent entry is the common case here, and a failure costs far more than a look.
   const locate = Effect.fnUntraced(function* (entry: string): Effect.fn.Return<string, IoFailed> {
     const parent = resolve(entry, "..")
-    const toBeMade = Effect.suspend(() => Effect.map(locate(parent), (real) => join(real, nameOf(entry))))
     if (parent === entry) return yield* disk.realPath(entry)
-    if ((yield* disk.stat([entry]))[0] === undefined) return yield* toBeMade
-    return yield* Effect.catchIf(
-      disk.realPath(entry),
-      ({ code }) => Disk.meansAbsent(code),
-      () => toBeMade
-    )
+    const belowParent = () => Effect.map(locate(parent), (real) => join(real, nameOf(entry)))
+    // An absent entry is the common case here, and a failure costs far more than a look.
+    const [stamp] = yield* disk.stat([entry])
+    if (stamp === undefined) return yield* belowParent()
+    return yield* Effect.catchIf(disk.realPath(entry), ({ code }) => Disk.meansAbsent(code), belowParent)
   })
 
   const readFile = Effect.fnUntraced(function* (file: string) {

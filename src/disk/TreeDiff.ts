@@ -4,6 +4,7 @@ import * as Tree from "./Tree.ts"
 
 const equal = (one: Tree.Node, other: Tree.Node | undefined): boolean => {
   if (one === other || other === undefined) return one === other
+  // As their signatures would say, without building two strings for each of thousands of folders.
   if (one.kind === "folder" && other.kind === "folder") return one.digest === other.digest
   return Tree.signature(one) === Tree.signature(other)
 }

@@ -15,7 +15,7 @@ const chunksOf = (project) =>
     ...project.exec(process.execPath, ["--require", "./spy.cjs", bin, "build"]).stderr.matchAll(/chunks.([a-z]+)-/gi)
   ].map(([, name]) => name)
 
-it("loads the Schemas only for a build that has an error to report", () => {
+it("loads no Schema for a build without problems, and does for one that has an error to report", () => {
   const project = new Project({ "spy.cjs": spy, "skills/a/SKILL.md": skill("a") })
   for (const chunks of [chunksOf(project), chunksOf(project)]) {
     expect(chunks).toContain("main")
