@@ -1,7 +1,9 @@
-/** Bundles the command line into `dist/bin`. The library in `dist/lib` is compiled by tsc, and is not bundled. */
+/** Bundles the command line into `dist/bin`, and compiles the library file by file into `dist/lib`. */
 import { isAscii } from "node:buffer"
 import * as fs from "node:fs"
-import { type CodeSplittingGroup, defineConfig, type Plugin, type RenderedChunk } from "rolldown"
+import { defineConfig, type Plugin, type RenderedChunk } from "rolldown"
+import { notices } from "./build/notices.ts"
+import { sourceDigest } from "./build/sourceDigest.ts"
 
 /** Tells the launcher the name of the main chunk, which is known only once that chunk is written. */
 const naming: Plugin = {
@@ -25,32 +27,33 @@ const onlyAscii: Plugin = {
 /** Each chunk is one function, for the launcher to call. */
 const wrapper = (text: string) => (chunk: RenderedChunk) => (chunk.name === "importModule" ? "" : text)
 
-/**
- * Schemas are built as their modules load, and a rebuild without problems or settings needs none. So they get chunks of
- * their own, which the launcher runs on first use. The main chunk may use them within functions only, since they need it.
- */
-const groups: Array<CodeSplittingGroup> = [
-  { name: "schema", test: /effect.dist.(Schema|encoding|internal.(schema|base64))/, tags: ["$initial"] },
-  { name: "report", test: /src.report.(Errors|Warning|BuildReport|issues)/, tags: ["$initial"] },
-  { name: "main", test: (id) => !id.endsWith("importModule.ts"), tags: ["$initial"] }
-]
+const shared = {
+  platform: "node",
+  moduleTypes: { ".bx": "text" },
+  transform: { target: "node20.19", define: { SOURCE_DIGEST: JSON.stringify(sourceDigest("src")) } }
+} as const
 
 export default defineConfig([
   {
+    ...shared,
     input: { main: "src/cli/main.ts", importModule: "src/node/importModule.ts" },
-    platform: "node",
-    plugins: [onlyAscii],
+    plugins: [onlyAscii, notices("bin/THIRD-PARTY-NOTICES.txt")],
+    // Effect looks for the variables that Vite puts there.
+    transform: { ...shared.transform, define: { ...shared.transform.define, "import.meta.env": "undefined" } },
+    checks: { ineffectiveDynamicImport: false },
     preserveEntrySignatures: "allow-extension",
-    transform: { target: "node20.19" },
     output: {
       dir: "dist",
       cleanDir: true,
       format: "cjs",
       minify: true,
-      codeSplitting: { includeDependenciesRecursively: false, groups },
+      codeSplitting: {
+        includeDependenciesRecursively: false,
+        groups: [{ name: "main", test: (id) => !id.endsWith("importModule.ts"), tags: ["$initial"] }]
+      },
       charset: "ascii",
       comments: false,
-      postBanner: wrapper("(function (exports, require, __dirname) {"),
+      postBanner: wrapper("(function (exports, require, __dirname, __filename) {"),
       postFooter: wrapper("})"),
       entryFileNames: ({ name }) => (name === "main" ? "bin/chunks/main-[hash].cjs" : "bin/[name].cjs"),
       chunkFileNames: "bin/chunks/[name]-[hash].cjs"
@@ -61,5 +64,11 @@ export default defineConfig([
     platform: "node",
     plugins: [naming],
     output: { file: "dist/bin/bxagents.cjs", format: "cjs", postBanner: "#!/usr/bin/env node", comments: false }
+  },
+  {
+    ...shared,
+    input: ["src/index.ts", "src/node/index.ts", "src/memory/index.ts", "src/targets/index.ts"],
+    external: /^[\w@](?!rc\/)(?!:)/,
+    output: { dir: "dist/lib", format: "esm", preserveModules: true, preserveModulesRoot: "src" }
   }
 ])

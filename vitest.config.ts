@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs"
 import { defineConfig } from "vitest/config"
 
 // Vitest's reporter uses this to print failures, and Node 20 lacks it.
@@ -8,6 +9,12 @@ Map.groupBy ??= (items, keyOf) =>
   }, new Map())
 
 export default defineConfig({
+  plugins: [
+    {
+      name: "templates",
+      load: (id) => (id.endsWith(".bx") ? `export default ${JSON.stringify(readFileSync(id, "utf8"))}` : null)
+    }
+  ],
   // Tests import the library from its source. Those that start a process use what `npm run build` made.
   resolve: {
     alias: [

@@ -14,11 +14,14 @@ it("imports point one way", () => {
     "cli",
     "node",
     "memory",
+    "targets",
     "index.ts",
-    "pipeline",
+    "project",
     "skills",
     "coldbox",
-    "graph",
+    "engine",
+    "destination",
+    "files",
     "disk",
     "report",
     "version.ts"
@@ -53,5 +56,5 @@ it("the tarball, installed in an empty folder, builds a project that has a confi
   expect(fs.readFileSync(`${folder}/.build/app/SKILLS.md`, "utf8")).toBe("- **hello**: Greets.\n")
 
   const entries = 'await Promise.all(["bxagents", "bxagents/node", "bxagents/memory"].map((name) => import(name)))'
-  expect(run("node", "--input-type=module", "-e", `console.log((${entries}).length)`)).toBe("3\n")
+  expect(run("node", "--input-type=module", "-e", `console.log(String((${entries}).length))`)).toBe("3\n")
 })

@@ -1,17 +1,18 @@
 /** What all commands share: the config that the flags point to, and how a report reaches the user. */
 import * as Effect from "effect/Effect"
-import * as Path from "effect/Path"
 import * as Platform from "../disk/Platform.ts"
 import { folderOf, type LoadedConfig, loadConfig } from "../node/config/loadConfig.ts"
 import type { DiskServices } from "../node/diskLayer.ts"
-import { slashed } from "../node/paths.ts"
-import { origin } from "../pipeline/Config.ts"
+import { origin } from "../project/Config.ts"
 import type { BuildReport } from "../report/BuildReport.ts"
 import { type BuildFailed, type Failure, reportOf } from "../report/Failure.ts"
 import { type Flags, Unsuccessful } from "./Handler.ts"
-import { type Diagnostic, diagnosticsOf } from "./render/Diagnostic.ts"
+import { diagnosticsOf } from "./render/Diagnostic.ts"
 import { toJson } from "./render/json.ts"
+import { findProject } from "./findProject.ts"
 import * as Screen from "./Screen.ts"
+
+export type Format = "text" | "github" | "sarif"
 
 export interface Invocation {
   readonly screen: Screen.Screen
@@ -20,14 +21,12 @@ export interface Invocation {
   readonly report: <R>(
     run: (config: LoadedConfig) => Effect.Effect<BuildReport, Failure, R>
   ) => Effect.Effect<BuildReport, never, R>
-  /** With `pathOf`, which gives a file's path from the current folder. */
-  readonly diagnose: (
-    report: BuildReport
-  ) => Effect.Effect<
-    { readonly diagnostics: Array<Diagnostic>; readonly pathOf: (file: string) => string },
-    never,
-    DiskServices
-  >
+  /** Prints the report's problems for a CI system, and `lines` for whoever reads its log. */
+  readonly showAs: (
+    format: Exclude<Format, "text">,
+    report: BuildReport,
+    lines: ReadonlyArray<string>
+  ) => Effect.Effect<void, never, DiskServices>
   /** Prints the report as JSON, or else its problems and then `lines`. Up to `mostAlike` warnings of a tag are shown. */
   readonly show: (
     report: BuildReport,
@@ -45,28 +44,24 @@ export const verdict = ({ ok }: BuildReport): Effect.Effect<void, Unsuccessful> 
   ok ? Effect.void : Effect.fail(new Unsuccessful({ fault: "project" }))
 
 /** `isData` says that a program will read standard output, even without `--json`. */
-export const make = Effect.fnUntraced(function* (
-  flags: Flags,
-  isData = false
-): Effect.fn.Return<Invocation, never, Path.Path> {
-  const path = yield* Path.Path
+export const make = Effect.fnUntraced(function* (flags: Flags, isData = false): Effect.fn.Return<Invocation> {
   const screen = yield* Screen.open(flags.json || isData)
+  const given = flags.root ?? (flags.config === undefined ? findProject(".") : undefined)
   let loaded: LoadedConfig = {}
   const load = Effect.suspend(() => {
     loaded = {}
-    return Effect.map(loadConfig(flags.root, { file: flags.config }), (config) => (loaded = config))
+    return Effect.map(loadConfig(given, { file: flags.config }), (config) => (loaded = config))
   })
 
   const inspect = Effect.fnUntraced(function* (report: BuildReport) {
-    const root = typeof loaded.root === "string" ? loaded.root : folderOf(flags.root, flags.config)
+    const root = typeof loaded.root === "string" ? loaded.root : folderOf(given, flags.config)
     // A root that cannot be resolved is the very error to show.
     const platform = yield* Effect.orDie(Effect.catch(Platform.make(root), () => Platform.make("/")))
     const diagnostics = diagnosticsOf(report, (thrown) => {
       const place = loaded[origin]?.locate(thrown)
       return place?.file === undefined ? undefined : { ...place, file: platform.label(place.file) }
     })
-    const pathOf = (file: string) => slashed(path.relative(".", platform.resolve(file)))
-    return { platform, diagnostics, pathOf }
+    return { platform, diagnostics }
   })
 
   const show: Invocation["show"] = Effect.fnUntraced(function* (report, lines, mostAlike = 5) {
@@ -89,7 +84,13 @@ export const make = Effect.fnUntraced(function* (
     screen,
     load,
     report: (run) => Effect.catch(Effect.flatMap(load, run), (failure) => Effect.succeed(reportOf(failure))),
-    diagnose: inspect,
+    showAs: Effect.fnUntraced(function* (format, report, lines) {
+      const { placed, toAnnotations, toSarif } = yield* Effect.promise(() => import("./render/ci.ts"))
+      const { diagnostics, platform } = yield* inspect(report)
+      const all = yield* placed(platform, diagnostics, loaded[origin]?.file)
+      for (const line of format === "sarif" ? [toSarif(all)] : toAnnotations(all)) screen.printAsIs(line)
+      lines.forEach(screen.log.print)
+    }),
     show,
     conclude: (report, lines) => Effect.andThen(show(report, report.ok ? lines : () => []), verdict(report))
   }

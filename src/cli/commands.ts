@@ -33,6 +33,8 @@ const build = Command.make(
     targets,
     force: toggle("force", "Run every step, trusting no state or cache"),
     dryRun: toggle("dry-run", "Say what would be done, and change nothing"),
+    check: toggle("check", "Fail if an output in the project is out of date"),
+    format: format("github", "sarif"),
     explain
   },
   handledBy(async () => (await import("./handlers/build.ts")).build)
@@ -40,6 +42,7 @@ const build = Command.make(
   Command.withDescription("Build the app, redoing only what changed"),
   Command.withExamples([
     { command: "bxagents build --explain", description: "Build, and see why each step ran" },
+    { command: "bxagents build --check --format github", description: "In CI, fail for stale committed outputs" },
     { command: "bxagents build deploy", description: "Run one step and what it needs" }
   ])
 )
@@ -113,10 +116,10 @@ const add = Command.make("add").pipe(
 
 const clean = Command.make(
   "clean",
-  {},
+  { force: toggle("force", "Also remove what was set aside or preserved") },
   handledBy(async () => (await import("./handlers/clean.ts")).clean)
 ).pipe(
-  Command.withDescription("Remove the outDir, if bxagents made it"),
+  Command.withDescription("Remove what builds wrote into the outDir"),
   Command.withExamples([{ command: "bxagents clean --root apps/support", description: "Clean another project" }])
 )
 

@@ -27,7 +27,7 @@ const evaluate = (file: string, exports: object): void => {
   const script = new Script(readFileSync(file, "latin1"), { filename: file, cachedData })
   missed ||= cachedData === undefined || script.cachedDataRejected === true
   scripts.set(file, script)
-  script.runInThisContext()(exports, load, chunks)
+  script.runInThisContext()(exports, load, chunks, file)
 }
 
 /** A chunk's exports. It runs when the first of them is read, which is safe since no module has side effects. */

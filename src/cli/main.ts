@@ -1,10 +1,10 @@
 /** The command line's process: arguments in, an exit code out. */
-import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { Drained } from "../engine/Session.ts"
+import { Uncaught } from "../engine/Uncaught.ts"
 import { diskLayer } from "../node/diskLayer.ts"
-import { Uncaught } from "../pipeline/Uncaught.ts"
 import { build } from "./handlers/build.ts"
 import { Unsuccessful } from "./Handler.ts"
 
@@ -18,14 +18,24 @@ const program =
     ? build({})
     : Effect.flatMap(
         Effect.promise(() => import("./dispatch.ts")),
-        ({ dispatch }) => dispatch(args)
+        ({ dispatch }) => dispatch(args[0] === "help" ? [...args.slice(1), "--help"] : args)
       )
 
-const nextUncaught = Effect.callback<unknown>((resume) => {
-  const listener = (thrown: unknown) => resume(Effect.succeed(thrown))
-  process.once("uncaughtException", listener)
-  return Effect.sync(() => process.off("uncaughtException", listener))
-})
+const hearUncaught = (hear: (thrown: unknown) => void) =>
+  Effect.asVoid(
+    Effect.acquireRelease(
+      Effect.sync(() => process.on("uncaughtException", hear)),
+      () => Effect.sync(() => process.off("uncaughtException", hear))
+    )
+  )
+
+const mostPendingBytes = 2 ** 20
+
+const drained: Effect.Effect<void> = Effect.suspend(() =>
+  [process.stdout, process.stderr].some((stream) => stream.writableLength > mostPendingBytes && !stream.destroyed)
+    ? Effect.delay(drained, "5 millis")
+    : Effect.void
+)
 
 const exitCodeOf = (exit: Exit.Exit<unknown, unknown>): number => {
   if (Exit.isSuccess(exit)) return exitCodes.success
@@ -50,6 +60,7 @@ const exitWith = (code: number) => {
 export const main = (): void => {
   // A reader such as `head` may leave early. That is no reason to stop half-way through a build.
   process.stdout.on("error", () => {})
+  process.on("SIGHUP", () => process.stderr.on("error", () => {}))
   process.on("exit", () => {
     if (finished) return
     process.stderr.write(
@@ -57,8 +68,17 @@ export const main = (): void => {
     )
     process.exitCode = exitCodes.project
   })
-  NodeRuntime.runMain(program.pipe(Effect.provideService(Uncaught, nextUncaught), Effect.provide(diskLayer)), {
-    disableErrorReporting: true,
-    teardown: (exit) => exitWith(exitCodeOf(exit))
-  })
+  const fiber = Effect.runFork(
+    program.pipe(
+      Effect.provideService(Uncaught, hearUncaught),
+      Effect.provideService(Drained, drained),
+      Effect.provide(diskLayer)
+    )
+  )
+  // Commands run in process groups of their own, so no signal reaches them unless it is passed on.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])
+    process.on(signal, () => fiber.interruptUnsafe(fiber.id))
+  // A step that waits for a promise which nothing will settle must not let the process end as if all were done.
+  setInterval(() => {}, 2 ** 30)
+  fiber.addObserver((exit) => exitWith(exitCodeOf(exit)))
 }

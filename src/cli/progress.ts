@@ -1,9 +1,8 @@
 /** Shows a run while it goes on: commands' output, slow steps as they end, and on a terminal a live line. */
-import { stripVTControlCharacters } from "node:util"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { BuildEvent } from "../report/BuildEvent.ts"
-import { duration, harmless } from "./render/text.ts"
+import { duration, harmless, withColoursOnly } from "./render/text.ts"
 import type { Screen } from "./Screen.ts"
 
 /** Anything quicker is over before anyone could read about it. */
@@ -20,11 +19,14 @@ export interface Progress {
 
 export const make = Effect.fnUntraced(function* ({
   columns,
+  hasColours,
   log,
   problems,
   status
 }: Screen): Effect.fn.Return<Progress, never, Scope.Scope> {
-  const running = new Set<string>()
+  /** Each running step, with its count of items where it has any. */
+  const running = new Map<string, string>()
+  const runningNames = () => harmless([...running].map(([name, count]) => name + count).join(", "))
   let run: { readonly since: number; readonly planned: number; ended: number } | undefined
 
   const elapsed = () => (run === undefined ? 0 : Date.now() - run.since)
@@ -33,7 +35,7 @@ export const make = Effect.fnUntraced(function* ({
     const ms = elapsed()
     if (run === undefined || ms < slowMs) return
     const frame = spinner[Math.floor(ms / frameMs) % spinner.length]
-    const line = `${frame} ${duration(ms)}  ${run.ended}/${run.planned}  ${harmless([...running].join(", "))}`
+    const line = `${frame} ${duration(ms)}  ${run.ended}/${run.planned}  ${runningNames()}`
     status?.(log.paint("cyan", fit(line, (columns() ?? 80) - 1)))
   })
   // A quick run has no use for the code that measures text.
@@ -47,7 +49,7 @@ export const make = Effect.fnUntraced(function* ({
   }
   yield* Effect.addFinalizer(() => Effect.sync(finish))
   // A pipe has no live line, and would otherwise not tell which step hangs.
-  const remind = Effect.sync(() => running.size > 0 && log.print(`Still running: ${harmless([...running].join(", "))}`))
+  const remind = Effect.sync(() => running.size > 0 && log.print(`Still running: ${runningNames()}`))
   yield* Effect.forkScoped(
     Effect.forever(status === undefined ? Effect.delay(remind, reminderMs) : Effect.delay(drawIfSlow, frameMs))
   )
@@ -61,10 +63,12 @@ export const make = Effect.fnUntraced(function* ({
         run = { since: Date.now(), planned: event.steps.length, ended: 0 }
         return
       case "Started":
-        return void running.add(event.step)
+        return void running.set(event.step, "")
+      case "Progress":
+        return void running.set(event.step, ` ${event.done}/${event.total}`)
       case "Output":
         // A command may well print a skill's text, so it gets no say over the terminal either.
-        return labelled(event.step, stripVTControlCharacters(event.line).split("\t").map(harmless).join("\t"))
+        return labelled(event.step, withColoursOnly(event.line, hasColours))
       case "Ended": {
         const { ms, name } = event.step
         running.delete(name)

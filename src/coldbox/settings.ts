@@ -2,12 +2,14 @@
 import * as Predicate from "effect/Predicate"
 import { bare, fold, isAbsolute } from "../disk/paths.ts"
 import type { Issue } from "../report/issues.ts"
+import { variableIn } from "./FromEnv.ts"
 import * as Literal from "./literal.ts"
 
 export type Struct = Readonly<Record<string, Literal.Setting>>
 
 export interface AppSettings {
   readonly name: string
+  readonly coldbox: Struct
   readonly moduleSettings: Struct
   /** From a name that starts with `/` to a path from the generated app. */
   readonly mappings: Readonly<Record<string, string>>
@@ -26,7 +28,7 @@ export const takeMember = <A>(struct: Readonly<Record<string, A>>, key: string):
 
 const bxaiIssues = (moduleSettings: Readonly<Record<string, unknown>>): Array<Issue> => {
   const [bxai = {}] = takeMember(moduleSettings, "bxai")
-  if (!Predicate.isObject(bxai))
+  if (!Predicate.isObject(bxai) || variableIn(bxai) !== undefined)
     return [{ key: "moduleSettings.bxai", reason: "Expected an object of bx-ai's settings." }]
   const [directory = skillsDirectory] = takeMember(bxai, "skillsDirectory")
   if (directory === skillsDirectory) return []
@@ -49,12 +51,15 @@ const mappingIssues = ([name, path]: readonly [string, string]): Array<Issue> =>
 
 export const settingsIssues = (given: {
   readonly name?: string | undefined
+  readonly coldbox?: Readonly<Record<string, unknown>> | undefined
   readonly moduleSettings?: Readonly<Record<string, unknown>> | undefined
   readonly mappings?: AppSettings["mappings"] | undefined
 }): Array<Issue> => {
-  const { mappings = {}, moduleSettings = {}, name = "" } = given
+  const { coldbox = {}, mappings = {}, moduleSettings = {}, name = "" } = given
   return [
-    ...Object.entries({ name, moduleSettings, mappings }).flatMap(([key, value]) => Literal.issues(value, [key])),
+    ...Object.entries({ name, coldbox, moduleSettings, mappings }).flatMap(([key, value]) =>
+      Literal.issues(value, [key])
+    ),
     ...bxaiIssues(moduleSettings),
     ...Object.entries(mappings).flatMap(mappingIssues)
   ]

@@ -1,6 +1,6 @@
 /** What bx-ai's scan of `tools/` cannot cope with. */
 import { join, nameOf, namesakes } from "../disk/paths.ts"
-import * as Tree from "../disk/Tree.ts"
+import * as Tree from "../files/Tree.ts"
 import { DuplicateToolName, InvalidToolPath } from "../report/Errors.ts"
 
 const extension = /\.bx$/i

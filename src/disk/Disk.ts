@@ -1,12 +1,13 @@
 /**
  * The narrow seam between the rules and the disk: batch operations on absolute paths. `fromFileSystem` derives it from
- * any Effect `FileSystem`; the Node layer replaces the busy operations with direct calls.
+ * any Effect `FileSystem`; `NodeDisk` replaces the busy operations with direct calls.
  */
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import * as Option from "effect/Option"
 import type { PlatformError } from "effect/PlatformError"
 import * as Predicate from "effect/Predicate"
+import * as Stream from "effect/Stream"
 import type { IoFailed } from "../report/Errors.ts"
 import * as Digest from "./Digest.ts"
 import { allPaths, type Rows, type Stamp } from "./Stamp.ts"
@@ -19,7 +20,8 @@ export interface Sized {
 export interface NewFile {
   readonly path: string
   readonly content: Uint8Array | ReadonlyArray<Uint8Array>
-  readonly executable: boolean
+  /** The umask takes its bits from this, as for any new file. */
+  readonly mode: number
 }
 
 export interface Disk {
@@ -30,30 +32,36 @@ export interface Disk {
   readonly list: (folder: string) => Effect.Effect<Array<string>, IoFailed>
   /** As the system spells it. */
   readonly realPath: (path: string) => Effect.Effect<string, IoFailed>
+  readonly readLink: (path: string) => Effect.Effect<string, IoFailed>
   /** Hands each file's bytes to `use` as they are read, so that a batch need not fit in memory. */
   readonly read: <F extends Sized, A>(
     files: ReadonlyArray<F>,
     use: (content: Uint8Array, file: F) => A
   ) => Effect.Effect<Array<A | IoFailed>>
+  /** Fewer bytes come back where the file ends early. */
+  readonly readPart: (path: string, offset: number, length: number) => Effect.Effect<Buffer, IoFailed>
   /** For a file of any size, in constant memory. */
   readonly digest: (path: string) => Effect.Effect<Digest.Digest, IoFailed>
   /** With their parents. */
   readonly makeFolders: (paths: ReadonlyArray<string>) => Effect.Effect<void, IoFailed>
   /** Never overwrites. */
   readonly create: (files: ReadonlyArray<NewFile>) => Effect.Effect<void, IoFailed>
+  /** Makes the file where there is none. */
+  readonly append: (file: NewFile) => Effect.Effect<void, IoFailed>
   /** For a file of any size, in constant memory. */
-  readonly copy: (from: string, to: string, executable: boolean) => Effect.Effect<void, IoFailed>
+  readonly copy: (from: string, to: string, mode: number) => Effect.Effect<void, IoFailed>
   readonly rename: (from: string, to: string) => Effect.Effect<void, IoFailed>
-  /** Gives a folder's owner all rights to it. */
-  readonly unlock: (folder: string, mode: number) => Effect.Effect<void, IoFailed>
+  readonly setMode: (path: string, mode: number) => Effect.Effect<void, IoFailed>
+  readonly setTime: (path: string, epochMs: number) => Effect.Effect<void, IoFailed>
+  /** Gives `false`, and leaves it, if the folder holds anything. */
+  readonly removeEmptyFolder: (path: string) => Effect.Effect<boolean>
   /** With all that it holds, never through a link. An absent entry is no failure. */
   readonly remove: (path: string) => Effect.Effect<void, IoFailed>
 }
 
 export type Describe = (path: string, operation: string, code: string) => IoFailed
 
-/** The umask takes its bits from these, as for any new file. */
-export const modeOf = (executable: boolean): number => (executable ? 0o777 : 0o666)
+export const plainMode: number = 0o666
 
 export const meansAbsent = (code: string): boolean => code === "ENOENT" || code === "ENOTDIR"
 
@@ -97,6 +105,15 @@ const chunkSize = 2 ** 20
 export const fromFileSystem = (fs: FileSystem.FileSystem, describe: Describe): Disk => {
   const attempt = <A>(path: string, operation: string, effect: Effect.Effect<A, PlatformError>) =>
     Effect.mapError(effect, (error) => describe(path, operation, codeOf(error)))
+  // A write that is interrupted goes on in the background, and could land after its folder has been removed.
+  const write = ({ content, mode, path }: NewFile, flag: "wx" | "a") =>
+    Effect.uninterruptible(
+      attempt(
+        path,
+        "write",
+        fs.writeFile(path, content instanceof Uint8Array ? content : Buffer.concat(content), { flag, mode })
+      )
+    )
 
   return {
     stat: (paths) =>
@@ -112,6 +129,13 @@ export const fromFileSystem = (fs: FileSystem.FileSystem, describe: Describe): D
     unproven: (_folder, rows) => Effect.succeed(allPaths(rows)),
     list: (folder) => attempt(folder, "list", fs.readDirectory(folder)),
     realPath: (path) => attempt(path, "resolve", fs.realPath(path)),
+    readLink: (path) => attempt(path, "resolve", fs.readLink(path)),
+    readPart: (path, offset, length) =>
+      attempt(
+        path,
+        "read",
+        Effect.map(Stream.runCollect(fs.stream(path, { offset, bytesToRead: length })), Buffer.concat)
+      ),
     read: (files, use) =>
       Effect.forEach(
         files,
@@ -127,33 +151,20 @@ export const fromFileSystem = (fs: FileSystem.FileSystem, describe: Describe): D
       Effect.forEach(paths, (path) => attempt(path, "create", fs.makeDirectory(path, { recursive: true })), {
         discard: true
       }),
-    create: (files) =>
-      Effect.forEach(
-        files,
-        ({ content, executable, path }) =>
-          // A write that was let go of could land after its stage has been removed.
-          Effect.uninterruptible(
-            attempt(
-              path,
-              "write",
-              fs.writeFile(path, content instanceof Uint8Array ? content : Buffer.concat(content), {
-                flag: "wx",
-                mode: modeOf(executable)
-              })
-            )
-          ),
-        { concurrency, discard: true }
-      ),
-    copy: (from, to, executable) =>
+    create: (files) => Effect.forEach(files, (file) => write(file, "wx"), { concurrency, discard: true }),
+    append: (file) => write(file, "a"),
+    copy: (from, to, wanted) =>
       Effect.gen(function* () {
         // copyFile carries the source's whole mode over; an empty file first shows what the umask makes of ours.
-        yield* fs.writeFile(to, new Uint8Array(), { flag: "wx", mode: modeOf(executable) })
+        yield* fs.writeFile(to, new Uint8Array(), { flag: "wx", mode: wanted })
         const { mode } = yield* fs.stat(to)
         yield* fs.copyFile(from, to)
         yield* fs.chmod(to, mode & 0o777)
       }).pipe((copying) => attempt(from, "copy", copying)),
     rename: (from, to) => attempt(to, "replace", fs.rename(from, to)),
-    unlock: (folder, mode) => attempt(folder, "unlock", fs.chmod(folder, (mode & 0o7777) | 0o700)),
+    setMode: (path, mode) => attempt(path, "set the mode of", fs.chmod(path, mode)),
+    setTime: (path, epochMs) => attempt(path, "touch", fs.utimes(path, new Date(epochMs), new Date(epochMs))),
+    removeEmptyFolder: (path) => Effect.isSuccess(fs.remove(path)),
     remove: (path) => attempt(path, "remove", fs.remove(path, { recursive: true, force: true }))
   }
 }

@@ -3,13 +3,16 @@
  * anything else and removed after everything else, so no crash leaves output that looks like the user's.
  */
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import { type IoFailed, UnsafeOutDir } from "../report/Errors.ts"
-import { isFailure } from "./Disk.ts"
+import * as Digest from "./Digest.ts"
 import { contains, join, overlap } from "./paths.ts"
 import type { Platform } from "./Platform.ts"
-import { isLocked } from "./Stamp.ts"
+import { isLocked, unlocked } from "./Stamp.ts"
 
 export const marker: string = ".bxagents"
+
+export const lockFile: string = "lock"
 
 /** Refuses an outDir that is, holds or lies in something that a build reads. All paths are real. */
 export const checkPlace = (
@@ -22,16 +25,16 @@ export const checkPlace = (
   return reason === undefined ? Effect.void : Effect.fail(new UnsafeOutDir({ file: label(outDir), reason }))
 }
 
-/** Refuses an outDir that holds anything and has no marker. Gives the names in it. */
+/** Refuses an outDir that holds more than dot names and has no marker. Builds leave such names alone. */
 export const checkOwner = Effect.fnUntraced(function* (
   { disk, label, stat }: Platform,
   outDir: string
-): Effect.fn.Return<ReadonlyArray<string>, UnsafeOutDir | IoFailed> {
+): Effect.fn.Return<void, UnsafeOutDir | IoFailed> {
   const stamp = yield* stat(outDir)
-  if (stamp === undefined) return []
+  if (stamp === undefined) return
   if (stamp.kind !== "folder") return yield* new UnsafeOutDir({ file: label(outDir), reason: "is no folder" })
   const names = yield* disk.list(outDir)
-  if (names.length === 0 || names.includes(marker)) return names
+  if (names.includes(marker) || names.every((name) => name.startsWith("."))) return
   return yield* new UnsafeOutDir({ file: label(outDir), reason: "is not empty and was not made by bxagents" })
 })
 
@@ -41,40 +44,33 @@ export const ensureFolder = Effect.fnUntraced(function* (
   path: string
 ): Effect.fn.Return<void, IoFailed> {
   const stamp = yield* stat(path)
-  if (stamp?.kind === "folder") return yield* isLocked(stamp) ? disk.unlock(path, stamp.mode) : Effect.void
+  if (stamp?.kind === "folder") return yield* isLocked(stamp) ? disk.setMode(path, unlocked(stamp)) : Effect.void
   if (stamp !== undefined) yield* disk.remove(path)
   yield* disk.makeFolders([path])
 }, Effect.uninterruptible)
 
-const countFiles = Effect.fnUntraced(function* (
-  platform: Platform,
-  paths: ReadonlyArray<string>
-): Effect.fn.Return<number> {
-  let count = 0
-  for (const [index, stamp] of (yield* platform.disk.stat(paths)).entries()) {
-    const path = paths[index]!
-    if (isFailure(stamp) || stamp?.kind !== "folder") count++
-    else {
-      const names = yield* Effect.orElseSucceed(platform.disk.list(path), () => [])
-      count += yield* countFiles(
-        platform,
-        names.map((name) => join(path, name))
-      )
-    }
-  }
-  return count
-})
+export interface Waiting {
+  /** The locks of the builds that started this one, as `Lock.heldVariable` gives them. */
+  readonly held: string
+  readonly onWait: () => void
+}
 
-/** Removes all in a marked outDir, and gives the number of output files that it held. */
-export const empty = Effect.fnUntraced(function* (
+/** How an outDir's lock is named in `Lock.heldVariable`. */
+export const lockId = (outDir: string): string => Digest.hex(outDir).slice(0, 16)
+
+/** Marks the outDir as ours, and takes its lock. Gives `false` if other processes are not kept out. */
+export const acquire = Effect.fnUntraced(function* (
   platform: Platform,
-  outDir: string
-): Effect.fn.Return<number, UnsafeOutDir | IoFailed> {
-  const outputs = (yield* checkOwner(platform, outDir))
-    .filter((name) => name !== marker)
-    .map((name) => join(outDir, name))
-  if (outputs.length > 0) yield* ensureFolder(platform, outDir)
-  const count = yield* countFiles(platform, outputs)
-  for (const path of [...outputs, join(outDir, marker)]) yield* platform.disk.remove(path)
-  return count
+  outDir: string,
+  { held, onWait }: Waiting
+): Effect.fn.Return<boolean, UnsafeOutDir | IoFailed, Scope.Scope> {
+  const home = join(outDir, marker)
+  yield* checkOwner(platform, outDir)
+  return yield* platform.lock({
+    file: join(home, lockFile),
+    prepare: Effect.andThen(ensureFolder(platform, outDir), ensureFolder(platform, home)),
+    beforeWaiting: Effect.suspend(() =>
+      held.includes(lockId(outDir)) ? Effect.fail(platform.describe(outDir, "lock", "NESTED")) : Effect.sync(onWait)
+    )
+  })
 })

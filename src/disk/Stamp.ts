@@ -20,9 +20,15 @@ export interface Identity {
   readonly ctimeMs: number
 }
 
-/** Kernels stamp files from a clock that ticks every 1 to 16 ms. Whole seconds betray a disk as coarse as FAT's 2 s. */
+/**
+ * On Windows, a disk without ctimes such as FAT gives the time zero, which Node turns into one fixed day in 2009. No
+ * real ctime is that old, since copying or unpacking a file gives it a new one.
+ */
+const earliestCtime = Date.UTC(2010, 0)
+
+/** Kernels stamp files from a clock that ticks every 1 to 16 ms. Whole seconds mean a disk that may tick every 2 s. */
 export const hasSettled = (ctimeMs: number, now: number): boolean =>
-  ctimeMs > 0 && now - ctimeMs > (ctimeMs % 1000 === 0 ? 2025 : 25)
+  ctimeMs > earliestCtime && now - ctimeMs > (ctimeMs % 1000 === 0 ? 2025 : 25)
 
 export const same = (one: Identity, other: Identity): boolean =>
   one.ctimeMs === other.ctimeMs && one.mtimeMs === other.mtimeMs && one.size === other.size && one.ino === other.ino
@@ -33,11 +39,12 @@ export const proves = (remembered: Stamp | undefined, current: Identity): boolea
 /** Proves nothing any more, but still tells which entry it was and its mode. */
 export const unsettled = (stamp: Stamp | undefined): Stamp | undefined => stamp && { ...stamp, settled: false }
 
-export const isExecutable = (stamp: Stamp): boolean => (stamp.mode & 0o100) !== 0
-
 /** Whether its owner lacks a right that a build needs. Windows gives folders no executable bit, but writing is enough there. */
 export const isLocked = ({ kind, mode }: Stamp): boolean =>
   (mode & 0o600) !== 0o600 || (kind === "folder" && (mode & 0o100) === 0 && process.platform !== "win32")
+
+/** The mode that gives a folder's owner all rights to it. */
+export const unlocked = ({ mode }: Stamp): number => (mode & 0o7777) | 0o700
 
 /** Stamps are stored as rows of this many numbers, so that thousands can be checked without being decoded. */
 export const rowWidth: number = 5

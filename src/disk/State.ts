@@ -3,12 +3,10 @@
  * a shortcut, so a file that is absent, damaged or of another version counts as empty.
  */
 import * as Effect from "effect/Effect"
-import { version } from "../version.ts"
+import { codeId } from "../version.ts"
 import * as Digest from "./Digest.ts"
 import { paced } from "./paced.ts"
 import { sealOf, unseal } from "./Seal.ts"
-
-const format = `${version}/1`
 
 type Index = ReadonlyArray<readonly [owner: string, slot: string, key: string, length: number]>
 
@@ -25,20 +23,27 @@ export interface State {
   readonly get: (owner: string, slot: string, key?: unknown) => Buffer | undefined
   /** `content` is called only if the section is read or saved before it is set again. */
   readonly set: (owner: string, slot: string, content: Content, key?: unknown) => void
+  /** `get` and `set` for a section that holds JSON. */
+  readonly getJson: <A>(owner: string, slot: string, key?: unknown) => A | undefined
+  readonly setJson: (owner: string, slot: string, value: unknown, key?: unknown) => void
   readonly delete: (owner: string, slot: string) => void
   readonly retain: (keeps: (owner: string) => boolean) => void
   /** The file's new bytes, or `undefined` when it would be as it was. */
   readonly encode: Effect.Effect<ReadonlyArray<Buffer> | undefined>
 }
 
+/** What belongs to no step is kept under owners that start with this, as no step's name can. */
+export const sharedOwner: string = "\0"
+
 const keyOf = (key: unknown) => (key === undefined ? "" : Digest.ofJson(key))
 
-export const decode = (file: Buffer | undefined): State => {
+/** Trees leave out the permissions that the umask removes anyway, so a state is good for one umask only. */
+export const decode = (file: Buffer | undefined, umask: number): State => {
   const owners = new Map<string, Map<string, Section>>()
   const put = (owner: string, slot: string, section: Section) =>
     owners.set(owner, (owners.get(owner) ?? new Map<string, Section>()).set(slot, section))
 
-  const heading = `${format}\n`
+  const heading = `${codeId} ${umask}\n`
   const loaded = file && unseal(file)
   if (loaded?.toString("utf8", 0, heading.length) === heading) {
     let at = loaded.indexOf("\n", heading.length) + 1
@@ -49,7 +54,12 @@ export const decode = (file: Buffer | undefined): State => {
   }
 
   let touched = false
-  return {
+  const state: State = {
+    getJson: (owner, slot, key) => {
+      const bytes = state.get(owner, slot, key)
+      return bytes && JSON.parse(bytes.toString())
+    },
+    setJson: (owner, slot, value, key) => state.set(owner, slot, () => [Buffer.from(JSON.stringify(value))], key),
     get: (owner, slot, key) => {
       const section = owners.get(owner)?.get(slot)
       const parts = section?.key === keyOf(key) ? section.content() : undefined
@@ -82,4 +92,5 @@ export const decode = (file: Buffer | undefined): State => {
       return loaded !== undefined && file?.subarray(loaded.length).equals(seal) === true ? undefined : [...parts, seal]
     })
   }
+  return state
 }

@@ -22,12 +22,16 @@ export const ancestry = (folder: string, above: (folder: string) => string): Arr
   above(folder) === folder ? [folder] : [folder, ...ancestry(above(folder), above)]
 
 /** Whether `path` is `folder` or lies below it. */
-export const contains = (folder: string, path: string): boolean => `${path}/`.startsWith(join(folder, "x").slice(0, -1))
+export const contains = (folder: string, path: string): boolean => {
+  const end = folder.endsWith("/") ? folder.length - 1 : folder.length
+  return folder === "" || ((path.length === end || path[end] === "/") && path.startsWith(folder.slice(0, end)))
+}
 
 export const overlap = (one: string, other: string): boolean => contains(one, other) || contains(other, one)
 
 /** Equal for names that differ only in letter case or Unicode form. */
-export const fold = (name: string): string => name.normalize("NFD").toUpperCase().toLowerCase().normalize("NFC")
+export const fold = (name: string): string =>
+  /^[ -~]*$/.test(name) ? name.toLowerCase() : name.normalize("NFD").toUpperCase().toLowerCase().normalize("NFC")
 
 /** The groups of two or more items whose names fold to the same. */
 export const namesakes = <A>(items: Iterable<A>, name: (item: A) => string): Array<[A, ...Array<A>]> => {

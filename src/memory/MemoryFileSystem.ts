@@ -8,17 +8,33 @@ import type { Volume } from "memfs"
 import { attempt, infoOf, typeOf } from "./calls.ts"
 import * as MemoryFile from "./MemoryFile.ts"
 
-/** memfs has none of its own. */
-const umask = 0o022
+const refusal = (code: string) => Object.assign(new Error(code), { code })
+
+/** memfs would let any entry replace any other, move a folder into itself, and move a link's target instead of the link. */
+const rename = (volume: Volume, from: string, to: string): void => {
+  const [source, target] = [volume.lstatSync(from), volume.lstatSync(to, { throwIfNoEntry: false })]
+  if (posix.resolve(from) === posix.resolve(to)) return
+  if (source.isDirectory() && posix.resolve(to).startsWith(`${posix.resolve(from)}/`)) throw refusal("EINVAL")
+  if (target !== undefined && source.isDirectory() !== target.isDirectory())
+    throw refusal(source.isDirectory() ? "ENOTDIR" : "EISDIR")
+  if (target?.isDirectory() === true) volume.rmdirSync(to)
+  else if (target !== undefined) volume.unlinkSync(to)
+  if (!source.isSymbolicLink()) return volume.renameSync(from, to)
+  volume.symlinkSync(volume.readlinkSync(from), to)
+  volume.unlinkSync(from)
+}
 
 export const make = (volume: Volume): FileSystem.FileSystem => {
-  const remove: FileSystem.FileSystem["remove"] = (path, options) =>
-    attempt("remove", path, () =>
-      // memfs would follow a link to find out what it is removing.
-      volume.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === true
-        ? volume.unlinkSync(path)
-        : volume.rmSync(path, { recursive: options?.recursive ?? false, force: options?.force ?? false })
-    )
+  // memfs has no umask of its own.
+  const umask = process.umask()
+  const remove: FileSystem.FileSystem["remove"] = (path, { force = false, recursive = false } = {}) =>
+    attempt("remove", path, () => {
+      const stats = volume.lstatSync(path, { throwIfNoEntry: false })
+      // memfs would follow a link to find out what it is removing, and refuse even an empty folder.
+      if (stats?.isSymbolicLink() === true) volume.unlinkSync(path)
+      else if (stats?.isDirectory() === true && !recursive) volume.rmdirSync(path)
+      else volume.rmSync(path, { recursive, force })
+    })
   const writeFile: FileSystem.FileSystem["writeFile"] = (path, data, { flag = "w", mode = 0o666 } = {}) =>
     attempt("writeFile", path, () => volume.writeFileSync(path, data, { flag, mode: mode & ~umask }))
   const makeTempDirectory: FileSystem.FileSystem["makeTempDirectory"] = ({ directory = "/tmp", prefix = "" } = {}) =>
@@ -63,7 +79,7 @@ export const make = (volume: Volume): FileSystem.FileSystem => {
     readLink: (path) => attempt("readLink", path, () => String(volume.readlinkSync(path))),
     realPath: (path) => attempt("realPath", path, () => String(volume.realpathSync(path))),
     remove,
-    rename: (from, to) => attempt("rename", from, () => volume.renameSync(from, to)),
+    rename: (from, to) => attempt("rename", from, () => rename(volume, from, to)),
     symlink: (target, path) => attempt("symlink", path, () => volume.symlinkSync(target, path)),
     truncate: (path, length) => attempt("truncate", path, () => volume.truncateSync(path, length)),
     utimes: (path, atime, mtime) => attempt("utimes", path, () => volume.utimesSync(path, atime, mtime)),

@@ -4,9 +4,21 @@ import * as FileSystem from "effect/FileSystem"
 import * as Layer from "effect/Layer"
 import * as Path from "effect/Path"
 import { Volume } from "memfs"
+import { Queues } from "../disk/Lock.ts"
 import * as MemoryFileSystem from "./MemoryFileSystem.ts"
 
-/** Starts with these files, by absolute path. Each build of the layer is a new disk. */
+/**
+ * Starts with these files, by absolute path. Each build of the layer is a new disk, with locks of its own.
+ *
+ * @example
+ * ```ts
+ * import { build } from "bxagents"
+ * import { layerWith } from "bxagents/memory"
+ * import { Effect } from "effect"
+ *
+ * export const report = Effect.provide(build({ root: "/p" }), layerWith({ "/p/skills/a/SKILL.md": "Hello." }))
+ * ```
+ */
 export const layerWith = (
   files: Readonly<Record<string, string | Uint8Array>>
 ): Layer.Layer<FileSystem.FileSystem | Path.Path> => {
@@ -14,7 +26,11 @@ export const layerWith = (
     const contents = Object.entries(files).map(([path, content]) => [path, Buffer.from(content)] as const)
     return MemoryFileSystem.make(Volume.fromJSON({ "/tmp": null, ...Object.fromEntries(contents) }, "/"))
   })
-  return Layer.merge(Layer.effect(FileSystem.FileSystem, make), Path.layer)
+  return Layer.mergeAll(
+    Layer.effect(FileSystem.FileSystem, make),
+    Layer.sync(Queues, () => new Map()),
+    Path.layer
+  )
 }
 
 /** Starts empty, but for `/tmp`. */

@@ -1,5 +1,5 @@
 /** Compiled code, kept in `node_modules/.cache`. It only saves time, so a file that cannot be read or written is none. */
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { seal, unseal } from "../disk/Seal.ts"
 import { upFrom } from "./paths.ts"
@@ -20,12 +20,21 @@ export const readCached = (folder: string | undefined, name: string): Buffer | u
   }
 }
 
-/** Needs no rename: a reader that meets a half-written file finds its seal broken. */
+export const removeCached = (folder: string | undefined, name: string): void => {
+  try {
+    if (folder !== undefined) rmSync(join(folder, name), { force: true })
+  } catch {
+    // What cannot be removed is another user's.
+  }
+}
+
+/** For its owner alone, since a config may hold secrets. Needs no rename: a reader that meets a half-written file finds its seal broken. */
 export const writeCached = (folder: string | undefined, name: string, ...parts: ReadonlyArray<Uint8Array>): void => {
   if (folder === undefined) return
   try {
     mkdirSync(folder, { recursive: true })
-    writeFileSync(join(folder, name), seal(parts))
+    removeCached(folder, name)
+    writeFileSync(join(folder, name), seal(parts), { mode: 0o600 })
   } catch {
     // A read-only installation compiles anew each time.
   }

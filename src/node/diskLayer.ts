@@ -1,16 +1,14 @@
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
-import * as FileSystem from "effect/FileSystem"
+import type * as FileSystem from "effect/FileSystem"
 import * as Layer from "effect/Layer"
 import type * as Path from "effect/Path"
 import { Tuning } from "../disk/Platform.ts"
-import * as NodeDisk from "./NodeDisk.ts"
-import * as NodeLock from "./NodeLock.ts"
 
 export type DiskServices = FileSystem.FileSystem | Path.Path
 
 /** All that a build without users' steps needs, with direct disk calls and a lock that holds across processes. */
-export const diskLayer: Layer.Layer<DiskServices> = Layer.effect(
-  Tuning,
-  FileSystem.FileSystem.useSync((fileSystem) => ({ fileSystem, disk: NodeDisk.make, lock: NodeLock.make }))
-).pipe(Layer.provideMerge(NodeFileSystem.layer), Layer.provideMerge(NodePath.layer))
+export const diskLayer: Layer.Layer<DiskServices> = Tuning.layer.pipe(
+  Layer.provideMerge(NodeFileSystem.layer),
+  Layer.provideMerge(NodePath.layer)
+)

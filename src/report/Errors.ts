@@ -2,17 +2,21 @@
 import * as Schema from "effect/Schema"
 import { describeCause } from "./cause.ts"
 import { formatLocation } from "./Location.ts"
+import { madeBy } from "./wording.ts"
 
 const file = Schema.String
 const files = Schema.Array(Schema.String)
 const reason = Schema.String
+/** The steps that made or changed the file, where it is not as its source has it. */
+const steps = Schema.optional(Schema.Array(Schema.String))
 
 export class DuplicateSkillName extends Schema.TaggedError<DuplicateSkillName>()("DuplicateSkillName", {
   name: Schema.String,
-  files
+  files,
+  steps
 }) {
   override get message(): string {
-    return `${this.files.join(" and ")} share the skill name "${this.name}" (in any letter case). Give each its own \`name:\`.`
+    return `${this.files.join(" and ")} share the skill name "${this.name}" (in any letter case). Give each its own \`name:\`.${madeBy(this.steps)}`
   }
 }
 
@@ -35,40 +39,69 @@ export class InvalidFrontmatter extends Schema.TaggedError<InvalidFrontmatter>()
   file,
   line: Schema.Int,
   column: Schema.Int,
-  reason
+  reason,
+  steps
 }) {
   override get message(): string {
-    return `${formatLocation(this)}: ${this.reason}`
+    return `${formatLocation(this)}: ${this.reason}${madeBy(this.steps)}`
   }
 }
 
 export class InvalidEncoding extends Schema.TaggedError<InvalidEncoding>()("InvalidEncoding", {
   file,
-  line: Schema.Int
+  line: Schema.Int,
+  /** Where the bytes show it. */
+  encoding: Schema.optional(Schema.String),
+  steps,
+  /** The transform whose `files` match it. */
+  transform: Schema.optional(Schema.String)
 }) {
   override get message(): string {
-    return `${formatLocation(this)}: This file is in another encoding than UTF-8. Save it as UTF-8.`
+    const what = this.encoding === undefined ? "another encoding than UTF-8" : this.encoding
+    const other =
+      this.transform === undefined ? "" : `, or leave it out of the \`files\` of the transform "${this.transform}"`
+    return `${formatLocation(this)}: This file is in ${what}. Save it as UTF-8${other}.${madeBy(this.steps)}`
+  }
+}
+
+export class InvalidSkillPath extends Schema.TaggedError<InvalidSkillPath>()("InvalidSkillPath", { file }) {
+  override get message(): string {
+    return `${this.file}: BoxLang cannot open a skill with a backslash in its path. Rename it without the backslash.`
+  }
+}
+
+export class LinkSavedAsText extends Schema.TaggedError<LinkSavedAsText>()("LinkSavedAsText", {
+  file,
+  target: Schema.String
+}) {
+  override get message(): string {
+    return `${this.file}: This is a link to ${this.target} that git checked out as a text file. Run \`git config core.symlinks true\`, delete the file and check it out again. On Windows, turn Developer Mode on first.`
   }
 }
 
 export class UnsafeSymlink extends Schema.TaggedError<UnsafeSymlink>()("UnsafeSymlink", {
   file,
   target: Schema.String,
-  reason: Schema.Literals(["outside", "hidden", "outDir"])
+  reason: Schema.Literals(["outside", "hidden", "ignored", "outDir"])
 }) {
   override get message(): string {
     const why = {
       outside: "outside the workspace. Remove the link, or add the target's folder to `allowLinksTo`",
       hidden: "behind a dot name, where secrets live. Remove the link, or add the dot folder to `allowLinksTo`",
+      ignored: "ignored by git, and so may be private. Remove the link, or add the target's folder to `allowLinksTo`",
       outDir: "in the outDir. Point the link at a source"
     }
     return `${this.file}: This link leads to ${this.target}, which is ${why[this.reason]}.`
   }
 }
 
-export class BrokenSymlink extends Schema.TaggedError<BrokenSymlink>()("BrokenSymlink", { file }) {
+export class BrokenSymlink extends Schema.TaggedError<BrokenSymlink>()("BrokenSymlink", {
+  file,
+  target: Schema.optional(Schema.String)
+}) {
   override get message(): string {
-    return `${this.file}: This link leads nowhere. Restore its target, or remove it.`
+    const where = this.target === undefined ? "nowhere" : `to ${this.target}, which does not exist`
+    return `${this.file}: This link leads ${where}. Restore its target, or remove it.`
   }
 }
 
@@ -100,13 +133,15 @@ const ioAdvice: Readonly<Record<string, string>> = {
   ENOENT: "It vanished during the build, or its name is not UTF-8. Restore or rename it",
   ENOTEMPTY: "Something wrote into the outDir meanwhile. Make each step write under `out` ($BXAGENTS_OUT)",
   WATCHES: "Raise the system's limit on watched folders, such as fs.inotify.max_user_watches",
-  CHANGED: "It changed during the build. Let the writer finish"
+  CHANGED: "It kept changing during the build. Let the writer finish; a step that changes skills should be a transform",
+  NESTED:
+    "A step of this project's running build started this one, which would wait for it for ever. Take the build out of that step, or out of the npm script that it runs"
 }
 
 export class IoFailed extends Schema.TaggedError<IoFailed>()("IoFailed", {
   file,
   operation: Schema.String,
-  /** The system's code, such as `EACCES`; `CHANGED` for a file that changed between two reads; `WATCHES` for too many. */
+  /** The system's code, such as `EACCES`, or one of ours: `CHANGED`, `NESTED` or `WATCHES`. */
   code: Schema.String
 }) {
   override get message(): string {
@@ -117,7 +152,8 @@ export class IoFailed extends Schema.TaggedError<IoFailed>()("IoFailed", {
 
 export class LimitExceeded extends Schema.TaggedError<LimitExceeded>()("LimitExceeded", {
   file,
-  limit: Schema.Literals(["skillFile", "frontmatter", "depth", "entries", "links"])
+  limit: Schema.Literals(["skillFile", "frontmatter", "depth", "entries", "links"]),
+  steps
 }) {
   override get message(): string {
     const why = {
@@ -127,7 +163,7 @@ export class LimitExceeded extends Schema.TaggedError<LimitExceeded>()("LimitExc
       entries: "A source may hold 1,000,000 entries at most. Exclude some, or remove links that multiply it.",
       links: "A source may pass 100,000 links at most. Remove links that multiply it."
     }
-    return `${this.file}: ${why[this.limit]}`
+    return `${this.file}: ${why[this.limit]}${madeBy(this.steps)}`
   }
 }
 
@@ -138,12 +174,50 @@ export class UnsafeOutDir extends Schema.TaggedError<UnsafeOutDir>()("UnsafeOutD
 }
 
 export class OutputConflict extends Schema.TaggedError<OutputConflict>()("OutputConflict", {
-  /** Relative to the outDir. */
+  /** From the outDir, or from the root for an output in the project. */
   output: Schema.String,
   owners: Schema.Array(Schema.String)
 }) {
   override get message(): string {
-    return `${this.owners.join(" and ")} would both write ${this.output} in the outDir. Rename or remove one of them. In \`outputs\`, a folder ends in "/".`
+    return `${this.owners.join(" and ")} would both write ${this.output}. Rename or remove one of them. In \`outputs\`, a folder ends in "/".`
+  }
+}
+
+export class EditedOutput extends Schema.TaggedError<EditedOutput>()("EditedOutput", { file, step: Schema.String }) {
+  override get message(): string {
+    return `${this.file}: Step "${this.step}" would replace or remove this, but no build wrote it as it is. Move your work into the source and delete this, or build with --force to set it aside.`
+  }
+}
+
+export class OutdatedOutput extends Schema.TaggedError<OutdatedOutput>()("OutdatedOutput", {
+  file,
+  reason: Schema.Literals(["missing", "changed", "extra"])
+}) {
+  override get message(): string {
+    const verb = { missing: "add", changed: "change", extra: "remove" }[this.reason]
+    return `${this.file}: A build would ${verb} this file. Run \`bxagents build\`, and commit the result.`
+  }
+}
+
+export class NotPortable extends Schema.TaggedError<NotPortable>()("NotPortable", { file, reason }) {
+  override get message(): string {
+    return `${this.file}: ${this.reason} Or leave the skill out with the target's \`filter\`.`
+  }
+}
+
+export class SecretFound extends Schema.TaggedError<SecretFound>()("SecretFound", {
+  file,
+  line: Schema.Int,
+  kind: Schema.String
+}) {
+  override get message(): string {
+    return `${formatLocation(this)}: This looks like a credential (${this.kind}). Remove and revoke it. If it is only an example, name the file in the target's \`allow\`.`
+  }
+}
+
+export class HiddenText extends Schema.TaggedError<HiddenText>()("HiddenText", { file, line: Schema.Int }) {
+  override get message(): string {
+    return `${formatLocation(this)}: This line has invisible characters that a model reads and a reviewer does not see. Remove them, or name the file in the target's \`allow\`.`
   }
 }
 
@@ -195,10 +269,12 @@ export class MissingOutput extends Schema.TaggedError<MissingOutput>()("MissingO
 
 export class StepFailed extends Schema.TaggedError<StepFailed>()("StepFailed", {
   step: Schema.String,
+  /** The item's key, for a step with `each` or a transform. */
+  item: Schema.optional(Schema.String),
   cause: Schema.Unknown
 }) {
   override get message(): string {
-    return `Step "${this.step}" failed: ${describeCause(this.cause)}`
+    return `Step "${this.step}" failed${this.item === undefined ? "" : ` for ${this.item}`}: ${describeCause(this.cause)}`
   }
 }
 
@@ -227,6 +303,8 @@ export const BuildError = Schema.Union([
   InvalidToolPath,
   InvalidFrontmatter,
   InvalidEncoding,
+  InvalidSkillPath,
+  LinkSavedAsText,
   UnsafeSymlink,
   BrokenSymlink,
   SymlinkCycle,
@@ -235,6 +313,11 @@ export const BuildError = Schema.Union([
   LimitExceeded,
   UnsafeOutDir,
   OutputConflict,
+  EditedOutput,
+  OutdatedOutput,
+  NotPortable,
+  SecretFound,
+  HiddenText,
   UnknownStep,
   DuplicateStep,
   StepCycle,

@@ -40,12 +40,16 @@ export const errorsOf = (failure: Failure): ReadonlyArray<BuildError> =>
 export const reportOf = (failure: Failure): BuildReport =>
   failure._tag === "BuildFailed" ? failure.report : makeReport({ errors: [failure] })
 
-/** Passes a report on, unless it has errors. The caller vouches that the steps' causes are of type `E`. */
+/** Passes a report on, unless it has errors. The caller makes sure that the steps' causes are of type `E`. */
 export const settle = <E = never>(report: BuildReport): Effect.Effect<BuildReport, BuildFailed<E>> => {
   const errors = report.errors as ReadonlyArray<TypedBuildError<E>>
   return Arr.isReadonlyArrayNonEmpty(errors) ? Effect.fail(new BuildFailed({ errors, report })) : Effect.succeed(report)
 }
 
+/** One failure that stands for all of `errors`, of which there is at least one. */
+export const failureOf = (errors: ReadonlyArray<BuildError>): BuildFailed =>
+  new BuildFailed({ errors: errors as BuildFailed["errors"], report: makeReport({ errors }) })
+
 /** Fails with all of `errors` at once, if there are any. */
 export const refuse = (errors: ReadonlyArray<BuildError>): Effect.Effect<void, BuildFailed> =>
-  Effect.asVoid(settle(makeReport({ errors })))
+  errors.length === 0 ? Effect.void : Effect.fail(failureOf(errors))

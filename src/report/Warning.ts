@@ -10,18 +10,31 @@ export const WarningTag = Schema.Literals([
   "NestedSkillIgnored",
   "SkillShadowed",
   "MissingSkillsFolder",
+  "AlmostASkill",
+  "NoSkills",
+  "IgnoredFilesSkipped",
+  "UnmatchedExclude",
+  "SetAside",
+  "FilesKept",
   "StepWarning",
   "UnmatchedInput",
   "UndeclaredOutput",
   "EmptyOutput",
   "CacheFailed",
+  "WatchLoop",
   "MissingName",
   "InvalidSkillName",
   "NameUnlikeFolder",
   "FieldTooLong",
   "InvalidField",
+  "MisspeltField",
+  "PlaceholderText",
   "BrokenLink",
-  "LinkNotCopied"
+  "LinkNotCopied",
+  "DotNameSkipped",
+  "LargeCatalog",
+  "SecretFound",
+  "HiddenText"
 ])
 export type WarningTag = typeof WarningTag.Type
 

@@ -21,11 +21,20 @@ const unknownKey = "Unknown key. The keys are "
 /** Never quotes the value, which may be a secret. */
 const leafHook: SchemaIssue.LeafHook = (issue) =>
   issue._tag === "UnexpectedKey" && SchemaAST.isObjects(issue.ast)
-    ? unknownKey + issue.ast.propertySignatures.map(({ name }) => String(name)).join(", ")
+    ? unknownKey +
+      issue.ast.propertySignatures
+        .map(({ name }) => String(name))
+        .filter((name) => !name.startsWith("~"))
+        .join(", ")
     : SchemaIssue.defaultLeafHook(issue)
 
 const withSuggestion = (message: string, key: unknown): string => {
-  const meant = message.startsWith(unknownKey) && suggest(String(key), message.slice(unknownKey.length).split(", "))
+  // The opposite of a key is spelt much like it, and is the last thing that was meant.
+  const keys = message
+    .slice(unknownKey.length)
+    .split(", ")
+    .filter((known) => !(known === "exclude" && String(key).startsWith("in")))
+  const meant = message.startsWith(unknownKey) && suggest(String(key), keys)
   return meant ? `Unknown key. Did you mean \`${meant}\`?` : `${message}.`
 }
 

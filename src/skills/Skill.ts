@@ -9,14 +9,22 @@ export const isSkillFileName = (name: string): boolean => name.length === 8 && n
 
 export const largestSkillFile: number = 10 * 2 ** 20
 
+/** What `add skill` writes, for its author to replace. */
+export const placeholders: { readonly description: (name: string) => string; readonly body: string } = {
+  description: (name) => `Say what ${name} does, and when to use it.`,
+  body: "Write the instructions here."
+}
+
 /** Found by `scan`. */
 export interface SkillFile {
-  /** Which of `skills.dirs` holds it. */
+  /** Which skills folder holds it: those of `skills.dirs` come first, then those of `skills.from`. */
   readonly dir: number
   /** From that folder. */
   readonly path: string
   /** From the root. */
   readonly file: string
+  /** The steps that made or changed it. */
+  readonly steps: ReadonlyArray<string>
   readonly digest: string
   readonly size: number
 }
@@ -55,19 +63,25 @@ export interface SkillContents extends Skill {
   readonly body: string
   /** Covers every file that is copied from the skill's folder. */
   readonly digest: string
+  /** Those files, sorted, from the skill's folder. */
+  readonly files: ReadonlyArray<string>
 }
+
+const isHidden = ({ frontmatter }: Document) => /^true$/i.test(String(frontmatter["disable-model-invocation"]))
 
 export const toSkill = ({ document, name, path }: NamedSkill): Skill => ({
   name,
   description: document.description,
   path,
   bodyLine: document.bodyLine,
-  frontmatter: document.frontmatter
+  frontmatter: document.frontmatter,
+  ...(isHidden(document) && { hidden: true })
 })
 
-export const toCatalogEntry = ({ bodyLine, description, name, path }: CatalogEntry): CatalogEntry => ({
+export const toCatalogEntry = ({ bodyLine, description, hidden, name, path }: CatalogEntry): CatalogEntry => ({
   name,
   description,
   path,
-  bodyLine
+  bodyLine,
+  ...(hidden && { hidden })
 })

@@ -15,6 +15,7 @@ const largestFrontmatter = 64 * 2 ** 10
 
 const isFence = ({ text }: Line) => text.trim() === "---"
 const isSkillKey = ({ text }: Line) => /^["']?(name|description)["']?\s*:/i.test(text)
+const isCodeFence = ({ text }: Line) => /^(`{3,}|~{3,})[\w -]*$/.test(text.trimEnd())
 /** What editors and habits make of a fence. */
 const isNearFence = ({ text }: Line) =>
   /^(?!-\s)(?:[-‐-―]|\+\+\+|```|~~~)[-‐-―`~]* *(?:[a-z]*|#.*)$/i.test(text.replace(/\p{Cf}/gu, "").trim())
@@ -48,6 +49,14 @@ const findMisplaced = (first: Line, rest: Generator<Line, undefined>): [Line, st
       ? [first, "The frontmatter has no opening fence. Put `---` on a line of its own above it."]
       : undefined
   }
+  if (isCodeFence(first)) {
+    return holdsSkillKey(rest, isCodeFence)
+      ? [
+          first,
+          "The frontmatter lies within a Markdown code fence. Remove that fence, so that the file starts with `---`."
+        ]
+      : undefined
+  }
   if (isNearFence(first)) {
     return holdsSkillKey(rest, isNearFence)
       ? [first, "This is no frontmatter fence. Make it exactly `---`, at the top of the file."]
@@ -68,6 +77,42 @@ const findMisplaced = (first: Line, rest: Generator<Line, undefined>): [Line, st
   return undefined
 }
 
+const indentedFence = "This `---` is indented, so it does not close the frontmatter. Remove the spaces before it."
+
+/** A line between the fences that cannot be meant as YAML. `isClosed` says whether a closing fence follows them. */
+const findIntruder = (inner: ReadonlyArray<Line>, isClosed: boolean): [Line, string] | undefined => {
+  let isInBlock = false
+  for (const [at, line] of inner.entries()) {
+    if (isCodeFence(line) && isClosed)
+      return [line, "The frontmatter holds a Markdown code fence. Remove it, and leave only `key: value` lines."]
+    if (/^\S/.test(line.text)) isInBlock = /:\s+([&!]\S*\s+)*[|>]/.test(line.text)
+    if (!isFence(line)) continue
+    if (!isClosed) return [line, indentedFence]
+    // In a value, more of the value or the next key follows it. After a closing fence, the body does.
+    const next = inner.slice(at + 1, at + 100).find(({ text }) => text.trim() !== "")?.text
+    const hasGap = !isInBlock && inner[at + 1]?.text.trim() === ""
+    if (
+      next === undefined
+        ? hasGap
+        : /^\S/.test(next) && (!/^[\w"'-]+\s*:(\s|$)/.test(next) || (hasGap && /^[A-Z]/.test(next)))
+    )
+      return [line, indentedFence]
+  }
+  return undefined
+}
+
+/** For frontmatter that says nothing of a skill: whether the block that does comes right after it. */
+const isFollowedByAnother = (rest: Generator<Line, undefined>, isEmpty: boolean): boolean => {
+  let next = rest.next().value
+  while (next?.text.trim() === "") next = rest.next().value
+  return (
+    next !== undefined &&
+    (isFence(next)
+      ? holdsSkillKey(rest, isFence)
+      : isEmpty && /^["']?[\w-]+["']?\s*:/.test(next.text) && lacksOpening(next, rest))
+  )
+}
+
 export const findFrontmatter = (
   file: string,
   text: string
@@ -83,18 +128,37 @@ export const findFrontmatter = (
     return misplaced ? invalid(...misplaced) : Result.succeed({ lines: [], firstLine: 1, bodyLine: 1 })
   }
 
-  const inner: Array<string> = []
+  const inner: Array<Line> = []
   let bytes = 0
   for (const line of lines) {
-    // A fence that is indented further than the opening one is part of a block value.
+    // A fence that is indented further than the opening one is part of a value.
     if (isFence(line) && line.text.indexOf("-") <= opening.text.indexOf("-")) {
-      return bytes > largestFrontmatter
-        ? Result.fail(new LimitExceeded({ file, limit: "frontmatter" }))
-        : Result.succeed({ lines: inner, firstLine: opening.number + 1, bodyLine: line.number + 1 })
+      const intruder = findIntruder(inner, true)
+      if (intruder !== undefined) return invalid(...intruder)
+      if (bytes > largestFrontmatter) return Result.fail(new LimitExceeded({ file, limit: "frontmatter" }))
+      const isEmpty = inner.every(({ text: own }) => own.trim() === "")
+      if (!inner.some(isSkillKey) && isFollowedByAnother(lines, isEmpty)) {
+        return invalid(
+          line,
+          isEmpty
+            ? "The opening `---` is doubled, which leaves the frontmatter empty. Remove this one."
+            : "The frontmatter ends here, and a second block follows. Join the two."
+        )
+      }
+      return Result.succeed({
+        lines: inner.map(({ text: own }) => own),
+        firstLine: opening.number + 1,
+        bodyLine: line.number + 1
+      })
     }
     if (bytes > largestFrontmatter) continue
     bytes += Buffer.byteLength(line.text) + 1
-    inner.push(line.text)
+    inner.push(line)
   }
-  return invalid(opening, "This frontmatter is never closed. Add a line with `---` below its last key.")
+  return invalid(
+    ...(findIntruder(inner, false) ?? [
+      opening,
+      "This frontmatter is never closed. Add a line with `---` below its last key."
+    ])
+  )
 }

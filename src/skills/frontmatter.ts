@@ -4,7 +4,7 @@ import { isAlias, isMap, isNode, isScalar, type Pair, parseDocument, type YAMLEr
 import { InvalidFrontmatter } from "../report/Errors.ts"
 import { type Warning, warning } from "../report/Warning.ts"
 import type { Fenced } from "./fences.ts"
-import { mendSpaces, quoteValues } from "./repair.ts"
+import { findSlippedKey, mendSpaces, quoteProse } from "./repair.ts"
 import type { Frontmatter } from "./Skill.ts"
 
 export interface Fields {
@@ -26,14 +26,14 @@ const adviceFor = ({ code, message }: YAMLError): string => {
 
 export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, InvalidFrontmatter> => {
   const spaced = mendSpaces(fenced.lines)
-  let repairs = spaced.repairs
-  let source = spaced.lines.join("\n")
+  let prose = quoteProse(spaced.lines)
+  let source = prose.lines.join("\n")
   let document = parse(source)
   if (document.errors.length > 0) {
-    const quoted = quoteValues(spaced.lines, (yaml) => parse(yaml).errors.length === 0)
-    repairs = [...repairs, ...quoted.repairs]
-    document = parse((source = quoted.lines.join("\n")))
+    prose = quoteProse(spaced.lines, (yaml) => parse(yaml).errors.length === 0)
+    document = parse((source = prose.lines.join("\n")))
   }
+  const repairs = [...spaced.repairs, ...prose.repairs]
 
   const at = (offset: number) => {
     const above = source.slice(0, offset).split("\n")
@@ -45,6 +45,11 @@ export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, 
   const hardIndent = source.search(/(?<=^|\n)[^\S \t\n]+\S/)
   if (hardIndent !== -1) return invalid(hardIndent, "This line is indented with no-break spaces. Type plain ones.")
   const [error] = document.errors
+  const slipped = error && findSlippedKey(prose.lines)
+  if (slipped !== undefined) {
+    const reason = `\`${slipped.key}:\` is indented under \`${slipped.under}\`. If it is a key, remove the indentation. If it is part of that value, put the value in quotes.`
+    return Result.fail(new InvalidFrontmatter({ file, line: fenced.firstLine + slipped.index, column: 1, reason }))
+  }
   if (error !== undefined) return invalid(error.pos[0], adviceFor(error))
   const { contents } = document
   if (contents !== null && !isMap(contents)) {

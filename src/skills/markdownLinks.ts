@@ -12,7 +12,10 @@ export interface Link {
 const markdown = new MarkdownIt({ html: true })
 
 /** Saves parsing the many bodies whose links all go to the web. */
-const mayLinkToFile = /\](?:\(|:)\s*(?!<?https?:|#|\s)/
+const mayLinkToFile = /\](?:\(|:)\s*(?!<?https?:|#|\s)|\b(?:src|href)\s*=\s*(?!["']?(?:https?:|#))/i
+
+const linkInHtml =
+  /<!--[^]*?-->|<(?:a|img|source|video|audio)\s(?:[^<>]*?\s)?(?:src|href)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/gi
 
 /** URLs, anchors, paths from a server's root, and placeholders such as `{baseDir}/x` or `$HOME/x`. */
 const isNoFile = /^(?:[a-z][a-z0-9+.-]*:|[#/~?]|$)|[{$<]/i
@@ -25,17 +28,27 @@ const toTarget = (href: string): string | undefined => {
   return isNoFile.test(target) ? undefined : target
 }
 
-export const fileLinks = (body: string): Array<Link> => {
+export const linksIn = (body: string): Array<Link> => {
   if (!mayLinkToFile.test(body)) return []
   const links: Array<Link> = []
   let blockLine = 0
-  for (const block of markdown.parse(body, {})) {
+  const add = (href: string, line: number) => {
+    const target = toTarget(href)
+    if (target !== undefined) links.push({ target, line })
+  }
+  // A footnote's definition would pass for a link's, so its bracket is escaped.
+  for (const block of markdown.parse(body.replace(/^( {0,3})\[\^/gm, "$1\\[^"), {})) {
     let line = (blockLine = block.map?.[0] ?? blockLine)
-    for (const token of block.children ?? []) {
+    for (const token of block.children ?? [block]) {
       if (token.type === "softbreak" || token.type === "hardbreak") line++
-      const href = token.type === "image" ? token.attrGet("src") : token.type === "link_open" && token.attrGet("href")
-      const target = href ? toTarget(String(href)) : undefined
-      if (target !== undefined) links.push({ target, line })
+      else if (token.type === "image" || token.type === "link_open")
+        add(String(token.attrGet(token.type === "image" ? "src" : "href")), line)
+      else if (token.type.startsWith("html_")) {
+        const linesBefore = (offset: number) => token.content.slice(0, offset).split("\n").length - 1
+        for (const { 1: double, 2: single, 3: bare, index } of token.content.matchAll(linkInHtml))
+          add(markdown.utils.unescapeAll(double ?? single ?? bare ?? ""), line + linesBefore(index))
+        line += linesBefore(token.content.length)
+      }
     }
   }
   return links

@@ -13,14 +13,16 @@ const block = (name: string, indent: string, children: ReadonlyArray<Xml.Element
   element(name, [...children.flatMap((child) => [`\n${indent}  `, child]), `\n${indent}`])
 
 export const toPrompt = (skills: ReadonlyArray<CatalogEntry>): Effect.Effect<string> => {
-  const entries = skills.map(({ description, name, path }) => {
-    const fields = Object.entries({ name, description, location: `/skills/${path}` })
-    return block(
-      "skill",
-      "  ",
-      fields.map(([key, text]) => element(key, [toXmlText(text)]))
-    )
-  })
+  const entries = skills
+    .filter(({ hidden }) => hidden !== true)
+    .map(({ description, name, path }) => {
+      const fields = Object.entries({ name, description, location: `/skills/${path}` })
+      return block(
+        "skill",
+        "  ",
+        fields.map(([key, text]) => element(key, [toXmlText(text)]))
+      )
+    })
   return Stream.fromIterable(Xml.toEvents(block("available_skills", "", entries))).pipe(
     Stream.pipeThroughChannel(Xml.encodeString()),
     Stream.mkString,
@@ -30,3 +32,6 @@ export const toPrompt = (skills: ReadonlyArray<CatalogEntry>): Effect.Effect<str
 
 /** The usual rule of thumb: a token for every four bytes. */
 export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 4)
+
+/** Above this, a catalog is a burden on every model call. */
+export const heavyCatalogTokens: number = 20_000

@@ -10,8 +10,14 @@ const utf8 = new TextDecoder()
 export const decodeText = (bytes: Uint8Array): string => utf8.decode(bytes)
 
 export const decodeStrictly = (file: string, bytes: Uint8Array): Result.Result<string, InvalidEncoding> => {
-  // UTF-16 of Latin text without a BOM is valid UTF-8 with a NUL beside each letter.
-  if (bytes.subarray(0, 4).includes(0)) return Result.fail(new InvalidEncoding({ file, line: 1 }))
+  // UTF-16 starts with a BOM of its own, or has a NUL beside each Latin letter.
+  const [first, second] = bytes
+  const nulCount = bytes.subarray(0, 8).filter((byte) => byte === 0).length
+  if (bytes.subarray(0, 4).includes(0) || (first! >= 0xfe && second! >= 0xfe)) {
+    return Result.fail(
+      new InvalidEncoding({ file, line: 1, encoding: nulCount > 4 ? "UTF-32 or a binary format" : "UTF-16" })
+    )
+  }
   if (isUtf8(bytes)) return Result.succeed(decodeText(bytes))
   const lines = Buffer.from(bytes).toString("latin1").split(lineEnd)
   return Result.fail(

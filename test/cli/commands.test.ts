@@ -15,7 +15,7 @@ const faulty = {
 
 it("init gives a project that builds and checks without a warning, and keeps what exists", () => {
   const project = new Project({ ".gitignore": "mine" })
-  expect([project.json(["init"]).written, project.json(["init"]).written]).toEqual([2, 0])
+  expect([project.json(["init"]).written, project.json(["init"]).written]).toEqual([5, 0])
   expect([project.json(), project.json(["check", "--strict"])]).toMatchObject([
     { ok: true, warnings: [] },
     { ok: true }
@@ -83,7 +83,7 @@ it("a step that throws is shown at its line in the config", () => {
 it("a no-op prints one line", () => {
   const project = new Project(one)
   project.run(["build"])
-  expect(project.run(["build"])).toMatchObject({ stdout: "Up to date\n", stderr: "" })
+  expect(project.run(["build"])).toMatchObject({ stdout: "Up to date: 1 skill\n", stderr: "" })
 })
 
 it("check gives GitHub annotations", () => {

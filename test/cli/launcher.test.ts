@@ -15,13 +15,12 @@ const chunksOf = (project) =>
     ...project.exec(process.execPath, ["--require", "./spy.cjs", bin, "build"]).stderr.matchAll(/chunks.([a-z]+)-/gi)
   ].map(([, name]) => name)
 
-it("loads no Schema for a build without problems, and does for one that has an error to report", () => {
-  const project = new Project({ "spy.cjs": spy, "skills/a/SKILL.md": skill("a") })
-  for (const chunks of [chunksOf(project), chunksOf(project)]) {
-    expect(chunks).toContain("main")
-    expect(chunks).not.toContain("schema")
-  }
-  expect(chunksOf(project.write({ "skills/b/SKILL.md": skill("a") }))).toContain("schema")
+it("loads the libraries for YAML and .gitignore only in a build that needs them", () => {
+  const project = new Project({ "spy.cjs": spy, ".gitignore": "*.log\n", "skills/a/SKILL.md": skill("a") })
+  const needed = () => chunksOf(project).filter((name) => ["main", "readSkill", "ignore"].includes(name))
+  expect(needed().toSorted()).toEqual(["ignore", "main", "readSkill"])
+  project.run(["build"])
+  expect(needed()).toEqual(["main"])
 })
 
 it("builds with a damaged code cache", () => {
@@ -36,5 +35,5 @@ it("builds with a damaged code cache", () => {
     const bytes = fs.readFileSync(path.join(cache, name))
     fs.writeFileSync(path.join(cache, name), bytes.fill(0xff, bytes.length >> 2, bytes.length >> 1))
   }
-  expect(build()).toMatchObject({ status: 0, stdout: "Up to date\n" })
+  expect(build()).toMatchObject({ status: 0, stdout: "Up to date: 1 skill\n" })
 })

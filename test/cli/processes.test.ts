@@ -31,7 +31,7 @@ it("a command sees its own variables and what changed, and its secrets stay out 
   ])
 })
 
-it.each(["SIGINT", "SIGTERM"])(
+it.each(["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"])(
   "%s ends a command's children, even stubborn ones, and publishes nothing",
   async (signal) => {
     const project = withCommand(`sh -c 'trap "" TERM; ${holding}'; true`).write({ hold: "" })
@@ -53,7 +53,7 @@ it("a second build waits, says so, and goes on as soon as the first is killed", 
   first.child.kill("SIGKILL")
   project.remove("hold")
   expect(await second.exit).toBe(0)
-  expect(fs.readdirSync(project.at(".build/.bxagents"))).toEqual(["state"])
+  expect(fs.readdirSync(project.at(".build/.bxagents"))).toEqual(["lock", "published", "state", "written"])
 })
 
 it("a step can neither keep the process alive nor pass its exit off as success", () => {

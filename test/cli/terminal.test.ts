@@ -36,7 +36,7 @@ describe.runIf(process.platform === "linux")("in a terminal of 80 columns", () =
       ["build"],
       { NO_COLOR: "1" }
     )
-    expect(output).toMatch(/7\/9 {2}slow/)
+    expect(output).toMatch(/8\/10 {2}slow/)
     const leftOnScreen = output.split("\n").map((line) => stripVTControlCharacters(line.split("\r").at(-1)))
     expect(leftOnScreen).toEqual([
       "said",

@@ -26,6 +26,29 @@ onEachDisk("FileSystem", (test) => {
     expect(yield* tree(".")).toEqual({ a: "Directory", "a/b": "Directory", "a/b/c": "-c" })
   })
 
+  test("removes a folder without `recursive` only if it is empty", function* () {
+    const { at, fs, remove } = yield* sandbox({ "a/f": "" })
+    expect(yield* Effect.isSuccess(fs.remove(at("a")))).toBe(false)
+    yield* remove("a/f")
+    yield* fs.remove(at("a"))
+    expect(yield* fs.exists(at("a"))).toBe(false)
+  })
+
+  test("renames links themselves, and refuses what would lose files", function* () {
+    const { at, fs, link, tree } = yield* sandbox({ "a/f": "", "b/g": "", file: "" })
+    const refused = [
+      ["file", "a"],
+      ["a", "file"],
+      ["a", "b"],
+      ["a", "a/inner"]
+    ]
+    const errors = yield* Effect.forEach(refused, ([from, to]) => Effect.flip(fs.rename(at(from), at(to))))
+    expect(errors.map(({ reason }) => reason.cause.code)).toEqual(["EISDIR", "ENOTDIR", "ENOTEMPTY", "EINVAL"])
+    yield* link("link", "a")
+    yield* fs.rename(at("link"), at("file"))
+    expect(yield* tree(".")).toEqual({ a: "Directory", "a/f": "-", b: "Directory", "b/g": "-", file: "SymbolicLink" })
+  })
+
   test("fails with the same reasons", function* () {
     const { at, fs } = yield* sandbox({ f: "" })
     const calls = [

@@ -2,7 +2,7 @@ import { expect } from "@effect/vitest"
 import { layer, watch } from "bxagents/node"
 import { Effect, Stream } from "effect"
 import { Watcher } from "../../src/disk/Watcher.ts"
-import * as Echoes from "../../src/node/Echoes.ts"
+import * as Rounds from "../../src/node/Rounds.ts"
 import * as NodeWatcher from "../../src/node/NodeWatcher.ts"
 import { sandbox, skill, testOn } from "../support/Sandbox.ts"
 
@@ -15,7 +15,7 @@ test("watch is a Stream of reports", function* () {
     Stream.take(2),
     Stream.runCollect
   )
-  expect(reports.map(({ written }) => written)).toEqual([6, 1])
+  expect(reports.map(({ written }) => written)).toEqual([9, 1])
 })
 
 test("nothing that the copy ignores counts as a change", function* () {
@@ -41,10 +41,10 @@ test("nothing that the copy ignores counts as a change", function* () {
 
 test("writing the same again, and a file that came and went, are echoes; an edit and a removal are not", function* () {
   const project = yield* sandbox({ same: "1", edited: "1" })
-  const echoes = Echoes.make()
+  const rounds = Rounds.make()
   const isEcho = (...events) => {
-    for (const [file, isRename] of events) echoes.note(project.at(file), isRename)
-    return echoes.endRound()
+    for (const [file, isRename] of events) rounds.note(project.at(file), isRename)
+    return rounds.end().isEcho
   }
   expect(isEcho(["same", false], ["edited", false])).toBe(false)
   yield* project.write({ edited: "2" })

@@ -67,7 +67,42 @@ describe("an ordinary file is read", () => {
       ["FrontmatterRepaired"]
     ],
     ["a no-break space after a key", fenced("name:\u00A0n", "description: D"), { name: "n" }, ["FrontmatterRepaired"]],
-    ["a hash before a word", fenced("description: Post to #deploys"), { description: "Post to" }, ["ValueCutAtComment"]]
+    ...[
+      "!important runs",
+      "&more runs",
+      "**Always** run",
+      "*really* runs",
+      "`tool` runs",
+      '"Ship it" runs',
+      "'Tis the one's",
+      "Post to #deploys",
+      "#1 for it",
+      "@team asks",
+      "%s formats",
+      "- dashed",
+      "> quoted",
+      "{{x}} fills",
+      "[WIP] runs"
+    ].map((prose) => [
+      `the description ${prose}`,
+      fenced(`description: ${prose} # why`),
+      { description: prose, frontmatter: { description: prose } },
+      ["FrontmatterRepaired"]
+    ]),
+    ["a tag on purpose", fenced("description: !!str 5 things"), { description: "5 things" }],
+    [
+      "an anchor on purpose",
+      fenced("description: &d Does it", "summary: *d"),
+      { frontmatter: { description: "Does it", summary: "Does it" } }
+    ],
+    ["a comment after quotes", fenced('description: "D" #why'), { description: "D" }],
+    ["a hash within a block", fenced("description: >", "  Post to #deploys"), { description: "Post to #deploys" }],
+    [
+      "a hash under another key",
+      fenced("description: D", "channel: in #deploys"),
+      { frontmatter: { channel: "in" } },
+      ["ValueCutAtComment"]
+    ]
   ])("with %s", (_, content, expected, warnings = []) => {
     expect(read(content)).toMatchObject(expected)
     expect(tagsOf(read(content).warnings)).toEqual(warnings)
@@ -97,6 +132,33 @@ describe("an ambiguous file is refused at its own line", () => {
       3,
       /must come first/
     ],
+    [
+      "an indented closing fence",
+      "---\ndescription: D\n  ---\n\n# Title\n\n---\nBody",
+      "InvalidFrontmatter",
+      3,
+      /is indented/
+    ],
+    [
+      "an indented fence after a block",
+      "---\ndescription: >\n  D\n  ---\n# Title\n---\n",
+      "InvalidFrontmatter",
+      4,
+      /is indented/
+    ],
+    ["an indented fence and no other", "---\ndescription: D\n ---\nBody", "InvalidFrontmatter", 3, /is indented/],
+    ["a doubled opening fence", `---\n${plain}`, "InvalidFrontmatter", 2, /doubled/],
+    ["a second block", `---\nid: 1\n---\n${plain}`, "InvalidFrontmatter", 3, /second block/],
+    ["a code fence around it", `\`\`\`markdown\n\n${plain}\`\`\`\n`, "InvalidFrontmatter", 1, /code fence/],
+    ["a code fence within it", fenced("```yaml", "name: n", "```"), "InvalidFrontmatter", 2, /code fence/],
+    [
+      "a key that has slipped",
+      fenced("description: D", "  model: opus"),
+      "InvalidFrontmatter",
+      3,
+      /`model:` is indented/
+    ],
+    ["UTF-16 with a BOM", Buffer.from("\uFEFF翻訳", "utf16le"), "InvalidEncoding", 1, /UTF-16/],
     ["an alias bomb", fenced(...bomb), "InvalidFrontmatter", 3, /aliases/],
     [
       "Latin-1",
@@ -105,7 +167,7 @@ describe("an ambiguous file is refused at its own line", () => {
       3,
       /Save it as UTF-8/
     ],
-    ["UTF-16 without a BOM", Buffer.from(plain, "utf16le"), "InvalidEncoding", 1, /Save it as UTF-8/],
+    ["UTF-16 without a BOM", Buffer.from(plain, "utf16le"), "InvalidEncoding", 1, /UTF-16/],
     ["frontmatter over 64 KB", fenced(`description: ${"x".repeat(70_000)}`), "LimitExceeded", undefined, /64 KB/]
   ])("%s", (_, content, tag, line, mend) => {
     const error = read(content)

@@ -1,22 +1,23 @@
 import * as Effect from "effect/Effect"
 import type { LoadedConfig } from "../../node/config/loadConfig.ts"
 import type { DiskServices } from "../../node/diskLayer.ts"
-import * as Build from "../../pipeline/build.ts"
-import { origin } from "../../pipeline/Config.ts"
+import * as Build from "../../project/build.ts"
+import { origin } from "../../project/Config.ts"
 import type { BuildReport } from "../../report/BuildReport.ts"
 import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
 import * as Progress from "../progress.ts"
 import { buildSummary } from "../render/summary.ts"
 
-export interface Options extends Flags, Pick<Build.BuildOptions, "targets" | "force" | "dryRun"> {
+export interface Options extends Flags, Pick<Build.BuildOptions, "targets" | "force" | "dryRun" | "check"> {
+  readonly format?: Invocation.Format
   readonly explain?: boolean
 }
 
 export const showBuild = Effect.fnUntraced(function* (
-  { screen, show }: Invocation.Invocation,
+  { screen, show, showAs }: Invocation.Invocation,
   { finish }: Progress.Progress,
-  { dryRun = false, explain = false }: Options,
+  { dryRun = false, explain = false, format = "text", json = false }: Options,
   report: BuildReport,
   prefix: string = ""
 ): Effect.fn.Return<void, never, DiskServices> {
@@ -25,7 +26,8 @@ export const showBuild = Effect.fnUntraced(function* (
   const reasons = explain
     ? (yield* Effect.promise(() => import("../render/explanation.ts"))).explanation(report.steps, paint)
     : []
-  yield* show(report, () => [...reasons, prefix + buildSummary(report, { dryRun, ms }, paint)])
+  const lines = () => [...reasons, prefix + buildSummary(report, { dryRun, ms }, paint)]
+  yield* json || format === "text" ? show(report, lines) : showAs(format, report, lines())
 })
 
 /** Only a config file brings steps of the user's, and with them a use for the rest of Node's services. */
@@ -36,7 +38,7 @@ const buildProject = Effect.fnUntraced(function* (config: LoadedConfig, options:
 })
 
 export const build: Handler<Options, DiskServices> = Effect.fnUntraced(function* (options) {
-  const invocation = yield* Invocation.make(options)
+  const invocation = yield* Invocation.make(options, (options.format ?? "text") !== "text")
   const progress = yield* Progress.make(invocation.screen)
   const report = yield* invocation.report((config) => buildProject(config, { ...options, onEvent: progress.onEvent }))
   yield* showBuild(invocation, progress, options, report)

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import * as Graph from "../../pipeline/graph.ts"
+import * as Graph from "../../project/graph.ts"
 import { makeReport } from "../../report/Failure.ts"
 import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import { folderOf } from "../../node/config/loadConfig.ts"
-import * as Scaffold from "../../pipeline/scaffold.ts"
+import * as Scaffold from "../../project/scaffold.ts"
 import { type Failure, makeReport, reportOf } from "../../report/Failure.ts"
 import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"

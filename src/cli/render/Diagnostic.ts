@@ -11,6 +11,8 @@ export interface Diagnostic extends Location {
   readonly tag: string
   /** The message without the location. */
   readonly text: string
+  /** False where steps have made or changed the file, so that its lines on the disk are others. */
+  readonly isAsOnDisk: boolean
   /** Other files that have a part in it. */
   readonly related: ReadonlyArray<string>
 }
@@ -35,7 +37,16 @@ const diagnose = (level: Diagnostic["level"], problem: BuildError | Warning, loc
   const { column, file = files.at(-1), line } = placeOf(problem, locate)
   const prefix = `${formatLocation({ file, line, column })}: `
   const text = problem.message.startsWith(prefix) ? problem.message.slice(prefix.length) : problem.message
-  return { level, tag: problem._tag, file, line, column, text, related: files.filter((other) => other !== file) }
+  return {
+    level,
+    tag: problem._tag,
+    file,
+    line,
+    column,
+    text,
+    isAsOnDisk: !("steps" in problem && problem.steps?.length),
+    related: files.filter((other) => other !== file)
+  }
 }
 
 /** Errors come last, where the eye falls in a terminal. */

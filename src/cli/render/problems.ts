@@ -27,8 +27,9 @@ const wrapped = (text: string, columns: number): Array<string> =>
       : [...lines, ...(widthOf(`${line} ${word}`) > columns ? [line, word] : [`${line} ${word}`])]
   }, [])
 
-const sourceLine = Effect.fnUntraced(function* (platform: Platform, { file, line }: Diagnostic) {
-  if (file === undefined || line === undefined) return undefined
+const sourceLine = Effect.fnUntraced(function* (platform: Platform, { file, isAsOnDisk, line, tag }: Diagnostic) {
+  // The line of a secret would show it.
+  if (file === undefined || line === undefined || !isAsOnDisk || tag === "SecretFound") return undefined
   const bytes = yield* Effect.orElseSucceed(platform.readFile(platform.resolve(file)), () => undefined)
   for (const { number, text } of linesOf(decodeText(bytes ?? new Uint8Array()))) if (number === line) return text
   return undefined

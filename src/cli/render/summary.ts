@@ -9,7 +9,11 @@ const problems = ({ errors, warnings }: BuildReport): Array<string> => [
 ]
 
 const line = (report: BuildReport, headline: string, facts: ReadonlyArray<string>, paint: Paint): string => {
-  const all = [...facts, ...problems(report)]
+  const all = [
+    ...(report.skillCount === undefined ? [] : [counted(report.skillCount, "skill")]),
+    ...facts,
+    ...problems(report)
+  ]
   return `${paint(report.ok ? "green" : "red", headline)}${all.length > 0 ? `: ${all.join(", ")}` : ""}`
 }
 

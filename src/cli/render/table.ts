@@ -1,7 +1,8 @@
 /** The skills as a table. */
 import * as ByteSize from "effect/ByteSize"
-import type { ListedSkill } from "../../pipeline/list.ts"
+import type { ListedSkill } from "../../project/list.ts"
 import { counted } from "../../report/wording.ts"
+import { heavyCatalogTokens } from "../../skills/prompt.ts"
 import { oneLine, type Paint } from "./text.ts"
 import { fit, padded, widthOf } from "./width.ts"
 
@@ -40,5 +41,14 @@ export const toTable = (
   )
   const total = sizeOf(skills.reduce((sum, { size }) => sum + size, 0))
   const footer = `${counted(skills.length, "skill")}, ${total}. The catalog costs about ${counted(tokens, "token")} (4 bytes each).`
-  return [paint("bold", head!), ...body, "", paint("dim", footer)].join("\n")
+  const burden =
+    tokens > heavyCatalogTokens
+      ? [
+          paint(
+            "yellow",
+            "That goes with every model call. Shorten descriptions, exclude skills, or hide some from the model."
+          )
+        ]
+      : []
+  return [paint("bold", head!), ...body, "", paint("dim", footer), ...burden].join("\n")
 }

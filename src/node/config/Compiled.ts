@@ -1,8 +1,8 @@
-/** A config as one module, with all that its compilation depended on. */
-import * as fs from "node:fs"
-import * as Digest from "../../disk/Digest.ts"
+/** A config as one script, with all that its compilation depended on. */
+import type * as Digest from "../../disk/Digest.ts"
 
 export interface Compiled {
+  /** The body of an async function that gives the module's exports. */
   readonly code: string
   /** A source map, as JSON; empty where there is no code to map. */
   readonly map: string
@@ -10,31 +10,16 @@ export interface Compiled {
   readonly dependencies: ReadonlyArray<readonly [path: string, digest: Digest.Digest]>
   /** Those of them that are the user's own code. */
   readonly sources: ReadonlyArray<string>
+  /** The packages that it imports, each where Node finds it. */
+  readonly packages: ReadonlyArray<string>
+  /** Whether it could start a process while it loads. */
+  readonly mayStartProcesses: boolean
+  /** Whether it uses `import.meta`, or imports a name that it works out. */
+  readonly resolvesNames: boolean
 }
 
-export const absent: Digest.Digest = ""
-
-export const digestOfFile = (path: string): Digest.Digest => {
-  try {
-    return fs.statSync(path, { throwIfNoEntry: false })?.isFile() === true ? Digest.of(fs.readFileSync(path)) : absent
-  } catch {
-    return absent
-  }
-}
-
-const firstSeen = new Map<string, Digest.Digest>()
-
-/**
- * For code that Node loads itself, and keeps whatever happens to its file. If that has changed under this process, the
- * digest is one that no new process would give, so that results of the old code never pass for the new one's.
- */
-export const digestAsLoaded = (path: string): Digest.Digest => {
-  const digest = digestOfFile(path)
-  if (digest === absent) return absent
-  const first = firstSeen.get(path) ?? digest
-  firstSeen.set(path, first)
-  return first === digest ? digest : Digest.of(first + digest)
-}
+/** The names under which compiled code finds what the host gives it. The last is as long as `import`, to keep the map true. */
+export const names = { api: "__bxagents", meta: "__bxagents_meta", import: "$mport" } as const
 
 /** Three parts, so that neither the code nor the map has to be escaped. JSON holds no raw line end. */
 export const encode = ({ code, map, ...rest }: Compiled): Buffer =>

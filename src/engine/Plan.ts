@@ -1,0 +1,132 @@
+/** The shape of a graph of steps: what is wrong with it, what a selection takes, and the order. It runs nothing. */
+import { memoize } from "effect/Function"
+import * as Graph from "effect/Graph"
+import * as Option from "effect/Option"
+import { contains, fold } from "../disk/paths.ts"
+import { type BuildError, DuplicateStep, OutputConflict, StepCycle, UnknownStep } from "../report/Errors.ts"
+import { suggest } from "../report/wording.ts"
+import type { Options } from "./Options.ts"
+
+export interface Vertex {
+  readonly name: string
+  /** The names of the steps that it is keyed on, by key. */
+  readonly needs: Readonly<Record<string, string>>
+  /** The names of the steps that it only waits for. */
+  readonly after: ReadonlyArray<string>
+  readonly outputs: ReadonlyArray<string>
+  /** True if the outputs lie in the root, and not in the outDir. */
+  readonly inProject: boolean
+}
+
+export const nameOf = (reference: string | { readonly name: string }): string =>
+  typeof reference === "string" ? reference : reference.name
+
+export const vertexOf = ({ after = [], each, inProject = false, name, needs = {}, outputs = [] }: Options): Vertex => ({
+  name,
+  needs: {
+    ...Object.fromEntries(Object.entries(needs).map(([key, need]) => [key, nameOf(need)])),
+    // No key of `needs` can start as this one does.
+    ...(each !== undefined && each !== "inputs" && { "\0each": nameOf(each) })
+  },
+  after: after.map(nameOf),
+  outputs,
+  inProject
+})
+
+/** The names of all steps that have to succeed first. */
+export const awaited = ({ after, needs }: Pick<Vertex, "needs" | "after">): Array<string> => [
+  ...new Set([...Object.values(needs), ...after])
+]
+
+/** Planning asks several questions of the same steps. */
+const graphOf = memoize((steps: ReadonlyArray<Vertex>) => toGraph(steps))
+
+/** Each edge leads from a step to one that needs it. A node's index is the step's place in `steps`. */
+export const toGraph = <V extends Pick<Vertex, "name" | "needs" | "after">>(
+  steps: ReadonlyArray<V>
+): Graph.DirectedGraph<V, undefined> =>
+  Graph.directed<V, undefined>((graph) => {
+    const nodes = new Map(steps.map((step) => [step.name, Graph.addNode(graph, step)]))
+    steps.forEach((step, index) => {
+      for (const need of awaited(step)) {
+        if (nodes.has(need)) Graph.addEdge(graph, nodes.get(need)!, index, undefined)
+      }
+    })
+  })
+
+const duplicates = (steps: ReadonlyArray<Vertex>): Array<DuplicateStep> => {
+  const seen = new Set<string>()
+  const repeated = steps.filter(({ name }) => seen.size === seen.add(name).size).map(({ name }) => name)
+  return [...new Set(repeated)].map((name) => new DuplicateStep({ name }))
+}
+
+const unknowns = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>): Array<UnknownStep> => {
+  const names = new Set(steps.map(({ name }) => name))
+  const check = (wanted: ReadonlyArray<string>, neededBy?: string) =>
+    wanted
+      .filter((name) => !names.has(name))
+      .map((name) => new UnknownStep({ name, neededBy, suggestion: suggest(name, [...names]) }))
+  return [...check(targets), ...steps.flatMap((step) => check(awaited(step), step.name))]
+}
+
+/** One cycle for each knot of steps. */
+export const cycles = (steps: ReadonlyArray<Vertex>): Array<StepCycle> => {
+  const graph = graphOf(steps)
+  if (Graph.isAcyclic(graph)) return []
+  return Graph.stronglyConnectedComponents(graph).flatMap((component) => {
+    const knot = component.toSorted((a, b) => a - b).map((index) => steps[index]!)
+    return Option.toArray(Graph.findCycle(toGraph(knot))).map(
+      ({ path }) => new StepCycle({ cycle: path.toReversed().map((index) => knot[index]!.name) })
+    )
+  })
+}
+
+/** Letter case is ignored, so that a config that works on one disk works on all. */
+const overlaps = (steps: ReadonlyArray<Vertex>): Array<OutputConflict> => {
+  const claims = steps
+    .flatMap(({ inProject, name, outputs }) =>
+      outputs.map((output) => ({ name, output, path: `${inProject}/${fold(output).replace(/\/?$/, "/")}` }))
+    )
+    .toSorted((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)))
+  const conflicts: Array<OutputConflict> = []
+  // In this order, all that lies in a folder follows it directly.
+  let outer: (typeof claims)[number] | undefined
+  for (const claim of claims) {
+    if (outer === undefined || !contains(outer.path, claim.path)) outer = claim
+    else if (outer.name !== claim.name) {
+      conflicts.push(new OutputConflict({ output: claim.output, owners: [ownerOf(outer), ownerOf(claim)] }))
+    }
+  }
+  return conflicts
+}
+
+/** A step as the owner of an output. */
+export const ownerOf = ({ name }: { readonly name: string }): string => `step "${name}"`
+
+/** All that makes the graph, or the request for `targets`, unsafe to run. */
+export const problems = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>): Array<BuildError> => [
+  ...duplicates(steps),
+  ...unknowns(steps, targets),
+  ...cycles(steps),
+  ...overlaps(steps)
+]
+
+const reach = (steps: ReadonlyArray<Vertex>, names: Iterable<string>, direction: Graph.Direction): Set<string> => {
+  const given = new Set(names)
+  const start = steps.flatMap(({ name }, index) => (given.has(name) ? [index] : []))
+  return new Set(Array.from(Graph.values(Graph.bfs(graphOf(steps), { start, direction })), ({ name }) => name))
+}
+
+/** The named steps and all that they need. */
+export const withNeeds = (steps: ReadonlyArray<Vertex>, names: Iterable<string>): Set<string> =>
+  reach(steps, names, "incoming")
+
+/** The named steps and all that need them. */
+export const withDependents = (steps: ReadonlyArray<Vertex>, names: Iterable<string>): Set<string> =>
+  reach(steps, names, "outgoing")
+
+/** Each step after its needs, and otherwise as given. */
+export const inOrder = <V extends Vertex>(steps: ReadonlyArray<V>): Array<V> => {
+  const order = Graph.dfsPostOrder(graphOf(steps), { start: steps.map((_, index) => index), direction: "incoming" })
+  return Array.from(Graph.indices(order), (index) => steps[index]!)
+}

@@ -1,0 +1,48 @@
+/** What the steps of one run share. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type { BuildEvent } from "../report/BuildEvent.ts"
+import type { Warning } from "../report/Warning.ts"
+import type { Cache } from "./cache/Cache.ts"
+import type { Outcome } from "./Definition.ts"
+import type { LooseFiles } from "./LooseFiles.ts"
+import type { Notes, Recorder } from "./Reads.ts"
+import type { Guard } from "./Uncaught.ts"
+import type { Environment } from "./Variables.ts"
+
+export class Session extends Context.Service<
+  Session,
+  {
+    readonly dryRun: boolean
+    readonly concurrency: number
+    readonly environment: Environment
+    readonly emit: (event: BuildEvent) => void
+    /** Real paths that no input may lie in. */
+    readonly ownFolders: ReadonlyArray<string>
+    /** The folders in which commands find programs. */
+    readonly searchPath: ReadonlyArray<string>
+    /** The locks that this build and those around it hold. */
+    readonly heldLocks: string
+    /** Builds the config's `layer` when the first step runs. `notes` has what that read. */
+    readonly services: Effect.Effect<{ readonly context: Context.Context<never>; readonly notes: Notes }, unknown>
+    /** Opened when the first step has use for it. */
+    readonly cache: Effect.Effect<Cache>
+    /** Present for a config that was loaded from a file. */
+    readonly recorder: Recorder | undefined
+    readonly looseFiles: LooseFiles
+    readonly guard: Guard
+    /** The steps that have run, with a digest of their facts, in case the build starts over. */
+    readonly finished: Map<
+      string,
+      { readonly facts: string; readonly outcome: Outcome; readonly warnings: ReadonlyArray<Warning> }
+    >
+  }
+>()("bxagents/engine/Session") {}
+
+/** Waits until whoever shows commands' output has caught up. */
+export const Drained: Context.Reference<Effect.Effect<void>> = Context.Reference<Effect.Effect<void>>(
+  "bxagents/engine/Drained",
+  {
+    defaultValue: () => Effect.void
+  }
+)

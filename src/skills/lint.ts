@@ -1,0 +1,120 @@
+/** What only `check` looks for: breaches of the Agent Skills rules, dead links, leaks, and a catalog that costs too much. */
+import * as Effect from "effect/Effect"
+import * as Layout from "../coldbox/layout.ts"
+import { contains, join, parentOf } from "../disk/paths.ts"
+import { Run } from "../disk/Run.ts"
+import { Contents } from "../files/Contents.ts"
+import type { Files } from "../files/Files.ts"
+import * as Tree from "../files/Tree.ts"
+import type { IoFailed } from "../report/Errors.ts"
+import { type Warning, warning } from "../report/Warning.ts"
+import { counted } from "../report/wording.ts"
+import { findLeaks } from "./leaks.ts"
+import { linksIn } from "./markdownLinks.ts"
+import { estimateTokens, heavyCatalogTokens, toPrompt } from "./prompt.ts"
+import { appFiles } from "./published.ts"
+import { checkRules } from "./rules.ts"
+import { type NamedSkill, placeholders, toSkill } from "./Skill.ts"
+import type { Findings } from "./Sources.ts"
+import { bodyOf, decodeText } from "./text.ts"
+
+/** A larger file is data, and is not searched. */
+const largestText = 32 * 2 ** 20
+
+/** `path` is the linking file's place in `copied`, and `skillFolder` its skill's. */
+const deadLink = Effect.fnUntraced(function* (
+  copied: Files,
+  path: string,
+  skillFolder: string,
+  target: string,
+  line: number
+) {
+  const { outDir, platform } = yield* Run
+  const { file } = copied.originOf(path)
+  // Agents also read a path as one from the skill's folder.
+  for (const from of [parentOf(path), skillFolder]) {
+    const inApp = platform.resolve(outDir, from, target)
+    if (contains(outDir, inApp) && Tree.at(copied.tree, inApp.slice(outDir.length)) !== undefined) return []
+  }
+  const inSource = yield* Effect.orElseSucceed(platform.stat(platform.resolve(parentOf(file), target)), () => undefined)
+  return [
+    inSource === undefined
+      ? warning("BrokenLink", `This links to ${target}, which does not exist. Add the file, or mend the link.`, {
+          file,
+          line
+        })
+      : warning(
+          "LinkNotCopied",
+          `This links to ${target}, which will not be in the app. Move it into the skill's folder. If it is a dot name or git ignores it, name it in \`alsoCopy\`.`,
+          { file, line }
+        )
+  ]
+})
+
+export const lint = Effect.fnUntraced(function* (
+  named: Findings<NamedSkill>,
+  makesApp: boolean
+): Effect.fn.Return<Array<Warning>, IoFailed, Run | Contents> {
+  const { platform } = yield* Run
+  const copied = appFiles(named)
+  const skills = new Map(named.skills.map((skill) => [join(Layout.skillsFolder, parentOf(skill.path)), skill]))
+  const warnings = named.skills.flatMap(checkRules)
+  const texts = Tree.files(Tree.folderAt(copied.tree, Layout.skillsFolder), Layout.skillsFolder).filter(
+    ([, { size }]) => size <= largestText
+  )
+
+  const links = yield* (yield* Contents).read(
+    copied,
+    texts.map(([path, file]) => ({ path, file })),
+    (content, { path }) => {
+      const { file } = copied.originOf(path)
+      for (const { _tag, line, message } of findLeaks(file, content)) warnings.push({ _tag, message, file, line })
+      let folder = parentOf(path)
+      while (folder !== "" && !skills.has(folder)) folder = parentOf(folder)
+      const skill = skills.get(folder)
+      if (skill === undefined || !/\.(md|markdown)$/i.test(path)) return []
+      const isMain = join(Layout.skillsFolder, skill.path) === path
+      const firstLine = isMain ? skill.document.bodyLine : 1
+      const body = bodyOf(decodeText(content), firstLine)
+      if (
+        isMain &&
+        (body.includes(placeholders.body) || skill.document.description === placeholders.description(skill.name))
+      ) {
+        warnings.push(
+          warning(
+            "PlaceholderText",
+            "This skill still has the text that `add skill` wrote. Write its description and instructions.",
+            { file }
+          )
+        )
+      }
+      return linksIn(body).map(({ line, target }) => deadLink(copied, path, folder, target, firstLine + line))
+    }
+  )
+  for (const link of links.flat()) warnings.push(...(yield* link))
+
+  const wellKnown = "app/public/.well-known"
+  if (
+    makesApp &&
+    Tree.at(copied.tree, wellKnown) === undefined &&
+    (yield* platform.stat(platform.resolve(wellKnown))) !== undefined
+  ) {
+    warnings.push(
+      warning(
+        "DotNameSkipped",
+        `Dot names are not copied. To serve this one, add \`alsoCopy: ["${wellKnown}"]\` to the config.`,
+        { file: wellKnown }
+      )
+    )
+  }
+  const tokens = estimateTokens(yield* toPrompt(named.skills.map(toSkill)))
+  if (tokens > heavyCatalogTokens) {
+    warnings.push(
+      warning(
+        "LargeCatalog",
+        `The skills' names and descriptions add about ${counted(tokens, "token")} to every model call. Shorten descriptions, exclude skills, or set \`disable-model-invocation: true\` on some.`
+      )
+    )
+  }
+  return warnings
+})

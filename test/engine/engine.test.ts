@@ -1,0 +1,176 @@
+import { expect } from "@effect/vitest"
+import { builtin, defineStep } from "bxagents"
+import * as Memory from "bxagents/memory"
+import { Context, Data, Deferred, Effect, Fiber, Layer, Tracer } from "effect"
+import { sandbox, skill, stepOf, tagsOf, testOn } from "../support/Sandbox.ts"
+
+const test = testOn(Memory.layer)
+const step = (name, options = {}) => defineStep({ name, run: () => {}, ...options })
+
+class Refused extends Data.TaggedError("Refused") {}
+
+test("values flow from Effects, promises and plain functions", function* () {
+  const project = yield* sandbox()
+  const one = step("one", { run: () => Effect.succeed(1) })
+  const two = step("two", { needs: { one }, run: async ({ needs }) => needs.one + 1 })
+  let seen
+  yield* project.builds({
+    steps: [step("last", { needs: { two, one: "one" }, run: ({ needs }) => void (seen = needs) })]
+  })
+  expect(seen).toEqual({ one: 1, two: 2 })
+})
+
+test("independent steps run together, up to the concurrency", function* () {
+  const project = yield* sandbox()
+  const full = yield* Deferred.make()
+  let [running, most] = [0, 0]
+  const run = Effect.fnUntraced(function* () {
+    most = Math.max(most, ++running)
+    yield* running === 3 ? Deferred.succeed(full, undefined) : Deferred.await(full)
+    yield* Effect.yieldNow
+    running--
+  })
+  yield* project.builds({ concurrency: 3, steps: [..."abcdefg"].map((name) => step(name, { run })) })
+  expect(most).toBe(3)
+})
+
+test("a failure keeps its cause, blocks what depends on it, and lets the rest go on", function* () {
+  const project = yield* sandbox()
+  const gate = step("gate", { run: () => Effect.fail(new Refused({ count: 2 })) })
+  const report = yield* project.attempt({
+    steps: [step("after", { needs: { gate } }), step("free"), step("throws", { run: () => JSON.parse("{") })]
+  })
+  expect(report.errors.map(({ cause }) => cause._tag).toSorted()).toEqual(["Refused", "UnknownError"])
+  expect(["gate", "after", "free", "publish"].map((name) => stepOf(report, name).status)).toEqual([
+    "failed",
+    "blocked",
+    "ran",
+    "blocked"
+  ])
+})
+
+test("a generator or an error is no result that passes a gate", function* () {
+  const project = yield* sandbox()
+  const forgotten = step("forgotten", {
+    run: function* () {
+      yield* Effect.fail("no")
+    }
+  })
+  expect(
+    tagsOf(yield* project.errors({ steps: [forgotten, step("returned", { run: () => new Error("no") })] }))
+  ).toEqual(["StepFailed", "StepFailed"])
+})
+
+test("interruption reaches Effects and promises, and leaves the last app", function* () {
+  const project = yield* sandbox({ "skills/a/SKILL.md": skill("a") })
+  yield* project.builds()
+  const before = yield* project.tree(".build")
+  yield* project.write({ "skills/a/SKILL.md": skill("b") })
+  const started = yield* Deferred.make()
+  const ended = []
+  const promise = step("promise", {
+    run: ({ signal }) => new Promise(() => signal.addEventListener("abort", () => ended.push("promise")))
+  })
+  const effect = step("effect", {
+    needs: { staged: builtin.writeConfig },
+    run: () =>
+      Deferred.succeed(started, undefined).pipe(
+        Effect.andThen(Effect.never),
+        Effect.onInterrupt(() => Effect.sync(() => ended.push("effect")))
+      )
+  })
+  const fiber = yield* Effect.forkChild(project.builds({ concurrency: 4, steps: [promise, effect] }))
+  yield* Deferred.await(started)
+  yield* Fiber.interrupt(fiber)
+  expect(ended.toSorted()).toEqual(["effect", "promise"])
+  expect(yield* project.tree(".build")).toEqual(before)
+  expect(yield* project.fs.readDirectory(project.at(".build/.bxagents"))).toEqual(["published", "state", "written"])
+})
+
+test("each step is a span within the build's", function* () {
+  const project = yield* sandbox()
+  const spans = []
+  const tracer = Tracer.make({ span: (options) => spans[spans.push(new Tracer.NativeSpan(options)) - 1] })
+  const { steps } = yield* Effect.withTracer(project.builds({ steps: [step("mine")] }), tracer)
+  const within = spans.filter(({ parent }) => parent.value?.name === "bxagents.build")
+  expect(within.map(({ name }) => name).toSorted()).toEqual(steps.map(({ name }) => name).toSorted())
+})
+
+test("the config's layer is built once, and only if a step runs", function* () {
+  const project = yield* sandbox()
+  const Team = Context.Service("Team")
+  let built = 0
+  const config = {
+    layer: Layer.sync(Team, () => ({ number: ++built })),
+    steps: ["a", "b"].map((name) =>
+      step(name, { version: 1, inputs: [], run: () => Team.useSync(({ number }) => number) })
+    )
+  }
+  yield* project.builds(config)
+  yield* project.builds(config)
+  expect(built).toBe(1)
+})
+
+test("a chain of 5,000 steps overflows no stack", function* () {
+  const project = yield* sandbox()
+  let [last, reached] = [step("0", { run: () => 0 }), 0]
+  for (let index = 1; index <= 5000; index++)
+    last = step(`${index}`, { needs: { last }, run: ({ needs }) => (reached = needs.last + 1) })
+  yield* project.builds({ steps: [last] })
+  expect(reached).toBe(5000)
+})
+
+for (const [title, config, expected] of [
+  [
+    "an unknown need",
+    { steps: [step("x", { needs: { y: "pubish" } })] },
+    { _tag: "UnknownStep", suggestion: "publish" }
+  ],
+  ["a built-in's name", { steps: [step("scan")] }, { _tag: "DuplicateStep" }],
+  [
+    "a cycle",
+    { steps: [step("x", { needs: { y: "y" } }), step("y", { needs: { x: "x" } })] },
+    { _tag: "StepCycle", cycle: ["x", "y", "x"] }
+  ],
+  [
+    "outputs that differ only in case",
+    { steps: [step("x", { outputs: ["Gen/"] }), step("y", { outputs: ["gen/a"] })] },
+    { _tag: "OutputConflict" }
+  ],
+  ["an output among the skills", { steps: [step("x", { outputs: ["app/skills/x"] })] }, { _tag: "OutputConflict" }],
+  [
+    "an output outside the outDir",
+    { steps: [step("x", { outputs: ["a/../../b"] })] },
+    { _tag: "InvalidConfig", key: 'steps["x"].outputs[0]' }
+  ],
+  [
+    "an output in the app after publish",
+    { steps: [step("x", { needs: { built: builtin.publish }, outputs: ["app/x"] })] },
+    { _tag: "InvalidConfig" }
+  ],
+  ["an output that repeats the outDir", { steps: [step("x", { outputs: [".build/x"] })] }, { _tag: "InvalidConfig" }],
+  [
+    "needs as a list",
+    { steps: [step("x", { needs: [builtin.publish] })] },
+    { reason: expect.stringContaining("{ key:") }
+  ],
+  ["both run and command", { steps: [step("x", { command: "true" })] }, { _tag: "InvalidConfig" }],
+  [
+    "a misspelt key",
+    { skills: { nestd: true } },
+    { _tag: "InvalidConfig", key: "skills.nestd", reason: expect.stringContaining("`nested`") }
+  ],
+  ["another skillsDirectory", { moduleSettings: { bxai: { SKILLSDIRECTORY: "/x" } } }, { _tag: "InvalidConfig" }]
+]) {
+  test(`${title} is refused before anything runs`, function* () {
+    const project = yield* sandbox()
+    expect(yield* project.attempt(config)).toMatchObject({ errors: [expected], steps: [] })
+    expect(yield* project.has(".build")).toBe(false)
+  })
+}
+
+test("all faults of a graph come at once", function* () {
+  const project = yield* sandbox()
+  const steps = [step("x", { needs: { self: "x" } }), step("y", { needs: { z: "z" } }), step("parse")]
+  expect(tagsOf(yield* project.errors({ steps }))).toEqual(["DuplicateStep", "StepCycle", "UnknownStep"])
+})

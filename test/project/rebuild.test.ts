@@ -1,0 +1,96 @@
+import { expect } from "@effect/vitest"
+import { builtin, defineStep } from "bxagents"
+import { Effect } from "effect"
+import { onEachDisk, sandbox, skill, stepOf, tagsOf, thatRan } from "../support/Sandbox.ts"
+
+const files = { "skills/a/SKILL.md": skill("a"), "skills/a/ref/r.md": "first", "skills/b/SKILL.md": "No frontmatter." }
+
+onEachDisk("a rebuild", (test) => {
+  test("runs nothing when nothing changed, and repeats the warnings", function* () {
+    const project = yield* sandbox(files)
+    const first = yield* project.builds()
+    yield* project.write(files)
+    const second = yield* project.builds()
+    expect([thatRan(second), second.written, second.removed]).toEqual([[], 0, 0])
+    expect(second.warnings).toEqual(first.warnings)
+    expect(tagsOf(second.warnings)).toEqual(["MissingDescription"])
+  })
+
+  test("parses nothing and writes one file after an edit to an asset", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    yield* project.write({ "skills/a/ref/r.md": "other" })
+    const report = yield* project.builds()
+    expect([thatRan(report), report.written]).toEqual([["read-sources", "scan", "copy-tree", "publish"], 1])
+    expect(stepOf(report, "read-sources").reason).toBe("skills/a/ref/r.md changed")
+  })
+
+  test("leaves the catalog alone after an edit to a body", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    yield* project.write({ "skills/a/SKILL.md": skill("a", "New.\n") })
+    const report = yield* project.builds()
+    expect([stepOf(report, "parse").reason, stepOf(report, "write-config").status, report.written]).toEqual([
+      "scan changed (skills/a/SKILL.md changed)",
+      "fresh",
+      1
+    ])
+  })
+
+  test("counts in a dry run what it then does", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    const before = yield* project.tree(".build")
+    yield* project.remove("skills/a")
+    expect(yield* project.builds({}, { dryRun: true })).toMatchObject({ written: 1, removed: 2 })
+    expect(yield* project.tree(".build")).toEqual(before)
+    expect(yield* project.builds()).toMatchObject({ written: 1, removed: 2 })
+  })
+
+  test("runs every step when forced, and still rewrites no equal file", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    const report = yield* project.builds({}, { force: true })
+    expect([thatRan(report).length, report.written]).toEqual([9, 0])
+  })
+
+  test("replaces an output that was made a hard link to its source", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    yield* project.remove(".build/app/skills/a/ref/r.md")
+    yield* project.fs.link(project.at("skills/a/ref/r.md"), project.at(".build/app/skills/a/ref/r.md"))
+    expect((yield* project.builds()).written).toBe(1)
+  })
+
+  test("repairs what was done to the outDir while a step ran", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    const run = () => Effect.andThen(project.remove(".build/app/skills/a"), project.write({ ".build/app/stray": "" }))
+    yield* project.builds({ steps: [defineStep({ name: "slow", needs: { staged: builtin.writeConfig }, run })] })
+    yield* project.expectClean()
+  })
+
+  test("repairs an output's mode, also when forced", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    yield* project.fs.chmod(project.at(".build/app/skills/a/SKILL.md"), 0o606)
+    expect((yield* project.builds({}, { force: true })).written).toBe(1)
+  })
+
+  test("keeps no absolute path in its state", function* () {
+    const project = yield* sandbox(files)
+    yield* project.builds()
+    expect(yield* project.read(".build/.bxagents/state")).not.toContain(project.root)
+  })
+
+  test("queues behind another, and says so", function* () {
+    const project = yield* sandbox(files)
+    const events = []
+    const reports = yield* Effect.all(
+      [1, 2, 3].map(() => project.builds({}, { onEvent: ({ _tag }) => events.push(_tag) })),
+      { concurrency: 3 }
+    )
+    expect(reports.map(({ written }) => written).toSorted()).toEqual([0, 0, 11])
+    expect(events).toContain("Waiting")
+  })
+})
