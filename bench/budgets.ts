@@ -1,21 +1,9 @@
 /** The targets that set bxagents against itself or against a fixed budget. */
-import { spawn } from "node:child_process"
-import * as fs from "node:fs"
-import * as path from "node:path"
-import { createInterface } from "node:readline"
-import { setTimeout } from "node:timers/promises"
 import type { Figures } from "./library.ts"
-import { cases, environment, kinds, median, race, run } from "./measure.ts"
-import { checkout, edit, skills, verify } from "./project.ts"
+import { cases, compiled, kinds, peakMegabytes, race, run, withArgs } from "./measure.ts"
+import { skills } from "./project.ts"
 import { goal, printTable, times } from "./table.ts"
-import { bxagents, cli, type Tool } from "./tools.ts"
-
-const compiled = (name: string) => path.join(checkout, "dist/bench", name)
-const withArgs = (tool: Tool, ...args: Array<string>) => ({
-  ...tool,
-  command: [process.execPath, ...args],
-  onlyReads: true
-})
+import { bxagents, cli } from "./tools.ts"
 
 const effectConfig = `import { builtin, defineConfig, defineStep } from "bxagents"
 import { Effect, FileSystem } from "effect"
@@ -52,14 +40,9 @@ export const config = (): void => {
 export const scale = (): void => {
   const tools = [bxagents(skills(1000)), bxagents(skills(10_000))] as const
   const rows = kinds.map((kind) => {
-    const [few, many] = race(tools, kind, 3)
-    cases[kind](tools[1].root)
-    const megabytes =
-      Number(
-        run(withArgs(tools[1], "--require", compiled("peak.cjs"), cli, "build"))
-          .stderr.split("\n")
-          .at(-1)
-      ) / 1024
+    const [few, many] = race(tools, kind, 3, 1)
+    cases[kind](tools[1])
+    const megabytes = peakMegabytes(tools[1])
     return [
       kind,
       few!,
@@ -104,7 +87,7 @@ export const library = (): void => {
       layers.tuned[kind],
       layers.plain[kind],
       layers.memory[kind],
-      goal("the command line", layers.tuned[kind] <= process!)
+      goal("`NodeServices` 2x", layers.plain[kind] <= 2 * layers.tuned[kind])
     ]
   })
   printTable(
@@ -123,30 +106,5 @@ export const library = (): void => {
         goal("0.2 ms", ms < 0.2)
       ])
     ]
-  )
-}
-
-export const watch = async (): Promise<void> => {
-  const { root } = bxagents(skills(1000))
-  const child = spawn(process.execPath, [cli, "watch", "--json"], {
-    cwd: root,
-    env: environment,
-    stdio: ["ignore", "pipe", "ignore"]
-  })
-  await createInterface(child.stdout)[Symbol.asyncIterator]().next()
-  const delays: Array<number> = []
-  for (let round = 0; round < 15; round++) {
-    await setTimeout(400)
-    const file = edit(root)
-    const [start, { size }] = [performance.now(), fs.statSync(path.join(root, file))]
-    while (fs.statSync(path.join(root, ".build/app", file)).size !== size) await setTimeout(1)
-    delays.push(performance.now() - start)
-  }
-  child.kill()
-  verify(root)
-  printTable(
-    "Watch, 1,000 skills",
-    ["what", "ms", "target"],
-    [["from an edit to the output", median(delays), goal("100 ms", median(delays) <= 100)]]
   )
 }

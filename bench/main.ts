@@ -2,7 +2,9 @@
 import * as os from "node:os"
 import { parseArgs } from "node:util"
 import * as budgets from "./budgets.ts"
-import { collection, huge, large, small } from "./rivals.ts"
+import { collection, copiers, huge, large, small } from "./rivals.ts"
+import * as steps from "./steps.ts"
+import { watch } from "./watch.ts"
 
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { collection: { type: "string" } } })
 const folder = values.collection
@@ -10,7 +12,10 @@ const folder = values.collection
 const parts: Readonly<Record<string, () => void | Promise<void>>> = {
   large,
   small,
+  copiers,
+  ...steps,
   ...budgets,
+  watch,
   ...(folder !== undefined && { collection: () => collection(folder) }),
   // Last, because its files make this process large, and each start of another one slower.
   huge

@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import * as path from "node:path"
-import { edit, scratch, verify } from "./project.ts"
+import { checkout, edit, scratch, verify } from "./project.ts"
 import type { Tool } from "./tools.ts"
 
 // It adds 30 ms to each start of Node.
@@ -11,6 +11,8 @@ const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env
 /** `node` on the PATH is this very Node, also for the scripts that the task runners start. */
 export const environment: NodeJS.ProcessEnv = {
   ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !name.startsWith("npm_"))),
+  HOME: fs.mkdtempSync(path.join(scratch, "home-")),
+  DO_NOT_TRACK: "1",
   PATH: `${path.dirname(process.execPath)}${path.delimiter}${process.env["PATH"]}`
 }
 
@@ -34,8 +36,8 @@ export const run = ({
 }
 
 /** Moves things aside. On ext4, creating files is several times slower for half a minute after many were deleted. */
-const discard = (root: string) => {
-  for (const name of [".build", ".turbo", ".nx", ".wireit"]) {
+const discard = ({ root }: Tool) => {
+  for (const name of [".build", ".turbo", ".nx", ".wireit", ".claude", ".agents", "bxagents.outputs"]) {
     if (fs.existsSync(path.join(root, name)))
       fs.renameSync(path.join(root, name), path.join(fs.mkdtempSync(path.join(scratch, "old-")), name))
   }
@@ -44,29 +46,41 @@ const discard = (root: string) => {
 /** What is done to a project before each timed run. */
 export const cases = { "no-op": () => {}, "one edit": edit, cold: discard } satisfies Record<
   string,
-  (root: string) => unknown
+  (tool: Tool) => unknown
 >
 
 export type Case = keyof typeof cases
 
 export const kinds = Object.keys(cases) as ReadonlyArray<Case>
 
-/** The median milliseconds of each tool, after two untimed rounds. The output is checked unless the tool `onlyReads`. */
-export const race = (
-  tools: ReadonlyArray<Tool & { readonly onlyReads?: boolean }>,
-  kind: Case,
-  rounds: number
-): Array<number> => {
+/** The median milliseconds of each tool, after some untimed rounds. Then the output is checked. */
+export const race = (tools: ReadonlyArray<Tool>, kind: Case, rounds: number, untimed = 2): Array<number> => {
   const times = tools.map((): Array<number> => [])
-  for (let round = -2; round < rounds; round++) {
+  for (let round = -untimed; round < rounds; round++) {
     tools.forEach((tool, index) => {
-      cases[kind](tool.root)
+      cases[kind](tool)
       // No tool pays for writing back what another one wrote.
       execFileSync("sync")
       const { ms } = run(tool)
       if (round >= 0) times[index]!.push(ms)
-      if (round === rounds - 1 && tool.onlyReads !== true) verify(tool.root)
+      if (round === rounds - 1) verify(tool)
     })
   }
   return times.map(median)
 }
+
+export const compiled = (name: string): string => path.join(checkout, "dist/bench", name)
+
+/** Node with these arguments, in that tool's project. */
+export const withArgs = (tool: Tool, ...args: Array<string>): Tool => ({
+  ...tool,
+  command: [process.execPath, ...args],
+  copy: false
+})
+
+export const peakMegabytes = (tool: Tool): number =>
+  Number(
+    run(withArgs(tool, "--require", compiled("peak.cjs"), ...tool.command.slice(1)))
+      .stderr.split("\n")
+      .at(-1)
+  ) / 1024

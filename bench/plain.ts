@@ -1,11 +1,13 @@
-/** The job as a competent script does it: validate the names, wipe, copy. Each task runner is given this to run. */
+/** The job as a competent script does it: parse the frontmatter, validate the names, wipe, copy. Each task runner is given this to run. */
 import * as fs from "node:fs"
+import { parse } from "yaml"
 
 const names = new Map<string, string>()
 for (const folder of fs.readdirSync("skills")) {
   const file = `skills/${folder}/SKILL.md`
   if (!fs.existsSync(file)) continue
-  const name = /^name: *(.+)$/m.exec(fs.readFileSync(file, "utf8"))?.[1] ?? folder
+  const frontmatter = /^---\r?\n([^]*?)\r?\n---/.exec(fs.readFileSync(file, "utf8"))?.[1]
+  const name: string = parse(frontmatter ?? "")?.name ?? folder
   if (names.has(name)) throw new Error(`${file} and ${names.get(name)} share a name`)
   names.set(name, file)
 }

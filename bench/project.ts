@@ -73,18 +73,26 @@ export const link = (root: string, name: string, target: string): void => {
   fs.symlinkSync(target, path.join(root, name))
 }
 
+export interface Place {
+  readonly root: string
+  /** Where the skills lie. Default: `skills`. */
+  readonly source?: string
+  /** Where their exact copy ends up. Default: `.build/app/skills`. `false` where there is none to compare. */
+  readonly copy?: string | false
+}
+
 let edits = 0
 
 /** Changes the body of one skill, to a text that no cache has seen. Gives the file. */
-export const edit = (root: string): string => {
+export const edit = ({ root, source = "skills" }: Place): string => {
   const folders = fs
-    .readdirSync(path.join(root, "skills"))
-    .filter((folder) => fs.existsSync(path.join(root, "skills", folder, "SKILL.md")))
-  const file = `skills/${folders[folders.length >> 1]}/SKILL.md`
+    .readdirSync(path.join(root, source))
+    .filter((folder) => fs.existsSync(path.join(root, source, folder, "SKILL.md")))
+  const file = `${source}/${folders[folders.length >> 1]}/SKILL.md`
   fs.appendFileSync(path.join(root, file), `Edit ${++edits}.\n`)
   return file
 }
 
 /** Throws unless the output holds exactly the sources. */
-export const verify = (root: string): void =>
-  void execFileSync("diff", ["-rq", "skills", ".build/app/skills"], { cwd: root })
+export const verify = ({ copy = ".build/app/skills", root, source = "skills" }: Place): void =>
+  void (copy !== false && execFileSync("diff", ["-rq", source, copy], { cwd: root }))

@@ -1,11 +1,10 @@
 /** Each tool, set up for the same job and started as its npm package starts it. */
 import * as fs from "node:fs"
 import * as path from "node:path"
-import { checkout, create, type Files, link } from "./project.ts"
+import { checkout, create, type Files, link, type Place } from "./project.ts"
 
-export interface Tool {
+export interface Tool extends Place {
   readonly name: string
-  readonly root: string
   readonly command: ReadonlyArray<string>
   readonly env?: Readonly<Record<string, string>>
 }
@@ -44,6 +43,33 @@ export const bxagents = (files: Files): Tool => {
   return { name: "bxagents", root, command: [node, cli, "build"] }
 }
 
+/** bxagents with a config, which is an object's text. */
+export const configured = (files: Files, config: string, preamble = ""): Tool =>
+  bxagents({
+    ...files,
+    "bxagents.config.ts": `import { builtin, defineConfig, defineStep, defineTransform } from "bxagents"\n${preamble}\nexport default defineConfig(${config})\n`
+  })
+
+const within = (folder: string, files: Files): Files =>
+  Object.fromEntries(Object.entries(files).map(([file, content]) => [`${folder}/${file}`, content]))
+
+export const ruler = (files: Files): Tool => ({
+  name: "ruler",
+  root: create({ ...within(".ruler", files), ".ruler/AGENTS.md": "Be brief.\n" }),
+  command: [node, binOf("ruler"), "apply", "--agents", "claude"],
+  source: ".ruler/skills",
+  copy: ".claude/skills"
+})
+
+/** It rewrites the frontmatter, so its output is no exact copy. */
+export const rulesync = (files: Files): Tool => ({
+  name: "rulesync",
+  root: create(within(".rulesync", files)),
+  command: [node, binOf("rulesync"), "generate", "--targets", "claudecode", "--features", "skills"],
+  source: ".rulesync/skills",
+  copy: false
+})
+
 export const turbo = (files: Files): Tool => ({
   name: "turbo",
   root: withScript(
@@ -52,7 +78,7 @@ export const turbo = (files: Files): Tool => ({
     { "turbo.json": { tasks: { build: { inputs: ["skills/**", "plain.cjs"], outputs: [".build/**"] } } } }
   ),
   command: [node, binOf("turbo"), "run", "build"],
-  env: { TURBO_TELEMETRY_DISABLED: "1", TURBO_NO_UPDATE_NOTIFIER: "1", TURBO_DAEMON: "false", DO_NOT_TRACK: "1" }
+  env: { TURBO_TELEMETRY_DISABLED: "1", TURBO_NO_UPDATE_NOTIFIER: "1", TURBO_DAEMON: "false" }
 })
 
 export const nx = (files: Files): Tool => {

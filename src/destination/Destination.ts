@@ -94,8 +94,8 @@ export interface Synced {
 
 const slot = "destination"
 
-const caseConflicts = ({ originOf, tree }: Files): Array<OutputConflict> =>
-  TreeDiff.caseTwins(tree).map(
+const caseConflicts = ({ originOf, tree }: Files, actual: Tree.Folder): Array<OutputConflict> =>
+  TreeDiff.caseTwins(tree, actual).map(
     (twins) => new OutputConflict({ output: twins[0], owners: twins.map((twin) => originOf(twin).file) })
   )
 
@@ -119,7 +119,7 @@ export const sync = Effect.fnUntraced(
     const { removals, writes } = changes
     const synced = { written: writes.map(([path]) => path), removed: removals }
     const ignoresCase = writes.length > 0 && (yield* destination.ignoresCase)
-    if (ignoresCase) yield* refuse(caseConflicts(changes.files))
+    if (ignoresCase) yield* refuse(caseConflicts(changes.files, actual))
     if (readOnly) {
       for (const [, node] of writes) tally.written += Tree.leafCount(node)
       for (const path of removals) tally.removed += Tree.leafCount(Tree.at(actual, path) ?? Tree.empty)

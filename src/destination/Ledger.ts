@@ -2,11 +2,14 @@
  * `bxagents.outputs`: the files that builds wrote into the project. Users commit it, so it is sorted, has one file to a
  * line, and is read leniently: a line that a merge has damaged counts as absent, which can only protect a file.
  */
+import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Digest from "../disk/Digest.ts"
-import { isAbsolute } from "../disk/paths.ts"
-import { InvalidConfig } from "../report/Errors.ts"
+import { plainMode } from "../disk/Disk.ts"
+import { isAbsolute, join } from "../disk/paths.ts"
+import { Run } from "../disk/Run.ts"
+import { InvalidConfig, type IoFailed } from "../report/Errors.ts"
 
 export const fileName: string = "bxagents.outputs"
 
@@ -22,12 +25,14 @@ export interface Line {
   readonly step: string
 }
 
-/** Equal for files that differ only in line ends, which git may change on checkout. Like git, it leaves binary files alone. */
-export const digestOf = (content: Uint8Array): Digest.Digest => {
+/** git may change line ends on checkout. Like git, this leaves binary files alone. */
+export const withPlainLineEnds = (content: Uint8Array): Buffer => {
   const bytes = Buffer.from(content.buffer, content.byteOffset, content.length)
-  if (!bytes.includes("\r\n") || bytes.includes(0)) return Digest.of(bytes)
-  return Digest.of(Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1"))
+  if (!bytes.includes("\r\n") || bytes.includes(0)) return bytes
+  return Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1")
 }
+
+export const digestOf = (content: Uint8Array): Digest.Digest => Digest.of(withPlainLineEnds(content))
 
 const isBelowRoot = (path: string) => !isAbsolute(path) && !/(^|[/\\])(\.\.?)?([/\\]|$)/.test(path)
 
@@ -38,20 +43,55 @@ const lineIn = (text: string): Array<Line> => {
   return isBelowRoot(path) ? [{ path, digest, config, step }] : []
 }
 
-export const decode = (bytes: Uint8Array | undefined): Result.Result<Array<Line>, InvalidConfig> => {
+export interface Ledger {
+  readonly lines: ReadonlyArray<Line>
+  /** The lines that were not asked for, as they are written. */
+  readonly unread: ReadonlyArray<string>
+}
+
+/** With `places`, it reads only the lines for files at or below those. */
+export const decode = (
+  bytes: Uint8Array | undefined,
+  places?: ReadonlyArray<string>
+): Result.Result<Ledger, InvalidConfig> => {
   const text = new TextDecoder().decode(bytes)
   const version = Number(/^# bxagents\.outputs, format (\d+)/m.exec(text)?.[1] ?? formatVersion)
-  if (version <= formatVersion) return Result.succeed(text.split("\n").flatMap(lineIn))
-  const reason = `This list has format ${version}, from a later bxagents. Upgrade bxagents.`
-  return Result.fail(new InvalidConfig({ file: fileName, reason }))
+  if (version > formatVersion) {
+    const reason = `This list has format ${version}, from a later bxagents. Upgrade bxagents.`
+    return Result.fail(new InvalidConfig({ file: fileName, reason }))
+  }
+  const starts = places?.flatMap((place) => [`[${JSON.stringify(place)}`, `[${JSON.stringify(place).slice(0, -1)}/`])
+  const [lines, unread]: [Array<Line>, Array<string>] = [[], []]
+  for (const line of text.split(/\r?\n/)) {
+    if (starts?.some((start) => line.startsWith(start)) !== false) lines.push(...lineIn(line))
+    else if (line.startsWith("[")) unread.push(line)
+  }
+  return Result.succeed({ lines, unread })
 }
 
 /** A list without lines is no file at all. */
-export const encode = (lines: ReadonlyArray<Line>): Buffer | undefined => {
-  if (lines.length === 0) return undefined
-  const texts = new Set(
-    lines.map(({ config, digest, path, step }) => `${JSON.stringify([path, digest, config, step])}\n`)
-  )
-  const heading = `# bxagents.outputs, format ${formatVersion}. The files that builds wrote into this project. Commit it.\n`
-  return Buffer.from(heading + [...texts].toSorted().join(""))
+export const encode = ({ lines, unread }: Ledger): Buffer | undefined => {
+  if (lines.length + unread.length === 0) return undefined
+  const texts = new Set(lines.map(({ config, digest, path, step }) => JSON.stringify([path, digest, config, step])))
+  const heading = `# bxagents.outputs, format ${formatVersion}. The files that builds wrote into this project. Commit it.`
+  return Buffer.from(`${heading}\n${[...unread, ...texts].toSorted().join("\n")}\n`)
 }
+
+/** `undefined` where there is no list. */
+export const read: Effect.Effect<Buffer | undefined, IoFailed, Run> = Run.use(({ platform }) =>
+  platform.readFile(join(platform.root, fileName))
+)
+
+/** Changes whenever the list does, and is empty where there is none. */
+export const id: Effect.Effect<string, IoFailed, Run> = Effect.map(read, (bytes) =>
+  bytes === undefined ? "" : Digest.of(bytes)
+)
+
+export const write = Effect.fnUntraced(function* (content: Buffer | undefined): Effect.fn.Return<void, IoFailed, Run> {
+  const { platform, scratch } = yield* Run
+  const file = join(platform.root, fileName)
+  if (content === undefined) return yield* platform.disk.remove(file)
+  const draft = yield* scratch
+  yield* platform.disk.create([{ path: draft, content, mode: plainMode }])
+  yield* platform.disk.rename(draft, file)
+})

@@ -9,7 +9,7 @@ export const parentOf = (path: string): string => path.slice(0, Math.max(0, path
 
 export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1)
 
-export const partsOf = (path: string): Array<string> => path.split("/").filter((part) => part !== "")
+export const partsOf = (path: string): Array<string> => path.match(/[^/]+/g) ?? []
 
 /** On any system, so that a config that is accepted on one is accepted on all. */
 export const isAbsolute = (path: string): boolean => /^([/\\]|[A-Za-z]:)/.test(path)

@@ -1,4 +1,5 @@
 /** Comparing and combining trees. */
+import * as Arr from "effect/Array"
 import { bare, join, namesakes, parentOf } from "../disk/paths.ts"
 import * as Tree from "./Tree.ts"
 
@@ -60,12 +61,21 @@ export const union = (first: Tree.Folder, second: Tree.Folder): Tree.Folder => {
 
 export const unionAll = (trees: ReadonlyArray<Tree.Folder>): Tree.Folder => trees.reduce(union, Tree.empty)
 
-/** Groups of paths within one tree that would be one entry on a disk that ignores letter case. */
-export const caseTwins = (tree: Tree.Folder): Array<[string, ...Array<string>]> =>
-  namesakes(
-    Tree.descendants(tree).map(([path]) => path),
-    (path) => path
+/** Groups of paths in `wanted` that would be one entry on a disk that ignores letter case. What `actual` has already is skipped. */
+export const caseTwins = (
+  wanted: Tree.Folder,
+  actual: Tree.Folder = Tree.empty,
+  path = ""
+): Array<[string, ...Array<string>]> => {
+  const found = namesakes(wanted.entries.keys(), (name) => name).map((names) =>
+    Arr.map(names, (name) => join(path, name))
   )
+  wanted.entries.forEach((node, name) => {
+    if (node.kind === "folder" && !equal(node, actual.entries.get(name)))
+      found.push(...caseTwins(node, Tree.folderAt(actual, name), join(path, name)))
+  })
+  return found
+}
 
 /** What `tree` has at `paths`, and the folders that it has on the way to them. */
 export const pick = (tree: Tree.Folder, paths: ReadonlyArray<string>): Tree.Folder =>

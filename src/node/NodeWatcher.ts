@@ -15,6 +15,7 @@ import { type Subscribe, subscriptions } from "./subscriptions.ts"
 
 interface Followed {
   readonly close: () => void
+  readonly isSource: boolean
   /** Single entries that matter, each with whether it is only assumed to. */
   readonly names: Map<string, boolean>
   readonly readers: Map<string, Matters>
@@ -102,7 +103,9 @@ const makeUnsafe = (onChange: OnChange, subscribe: Subscribe): NodeWatcher => {
   }
 
   const follow = (folder: string, isSource: boolean): Followed | undefined => {
-    if (folders.has(folder)) return folders.get(folder)
+    const known = folders.get(folder)
+    // A folder that was only on the way is subscribed again, since a source's watch may serve the folders below it.
+    if (known !== undefined && (known.isSource || !isSource)) return known
     try {
       const onError = (thrown: unknown) => {
         fail(folder, thrown)
@@ -115,7 +118,8 @@ const makeUnsafe = (onChange: OnChange, subscribe: Subscribe): NodeWatcher => {
         onError,
         onEvent: (event, name) => hear(folder, followed, event, name)
       })
-      const followed: Followed = { close, names: new Map(), readers: new Map(), covered: new Set() }
+      known?.close()
+      const followed: Followed = { names: new Map(), readers: new Map(), covered: new Set(), ...known, close, isSource }
       for (
         let below = folder;
         path.dirname(below) !== below && inner.get(path.dirname(below))?.has(below) !== true;
@@ -125,7 +129,8 @@ const makeUnsafe = (onChange: OnChange, subscribe: Subscribe): NodeWatcher => {
       }
       return folders.set(folder, followed).get(folder)
     } catch (thrown) {
-      return void fail(folder, thrown)
+      fail(folder, thrown)
+      return known
     }
   }
 

@@ -12,7 +12,8 @@ import {
   type Nested,
   origin,
   type Part,
-  type PartsOf
+  type PartsOf,
+  type SkillsSource
 } from "../project/Config.ts"
 import type { BuildReport } from "../report/BuildReport.ts"
 import type { IoFailed } from "../report/Errors.ts"
@@ -55,7 +56,7 @@ const loopWarning = ({ root = "." }: AnyConfig, paths: ReadonlyArray<string>) =>
  */
 export const watch = <
   Steps extends Nested<Part> = never,
-  From extends Part = never,
+  From extends Part | SkillsSource = never,
   Transforms extends Part = never,
   Provided = never,
   LayerError = never,

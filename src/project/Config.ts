@@ -92,7 +92,7 @@ export type PartsOf<Steps, From, Transforms> = Leaves<Steps | From | Transforms>
  */
 export const defineConfig = <
   Steps extends Nested<Part> = never,
-  From extends Part = never,
+  From extends Part | SkillsSource = never,
   Transforms extends Part = never,
   Provided = never,
   LayerError = never,

@@ -12,7 +12,7 @@ import * as Files from "../files/Files.ts"
 import type { BuildReport } from "../report/BuildReport.ts"
 import { type BuildFailed, errorsOf } from "../report/Failure.ts"
 import { publish } from "./builtin.ts"
-import type { AnyConfig, Given, Nested, Part, PartsOf } from "./Config.ts"
+import type { AnyConfig, Given, Nested, Part, PartsOf, SkillsSource } from "./Config.ts"
 import { open, type RunOptions } from "./open.ts"
 import { removeOrphans } from "./projectOutputs.ts"
 import { conclude, reportOn, runSteps } from "./run.ts"
@@ -46,7 +46,7 @@ export type Build<S, Provided, LayerError, LayerNeeds, A = BuildReport> = Effect
 /** A function that takes a config and runs its steps, and so has their errors and services. */
 export type Command<Options, A = BuildReport> = <
   Steps extends Nested<Part> = never,
-  From extends Part = never,
+  From extends Part | SkillsSource = never,
   Transforms extends Part = never,
   Provided = never,
   LayerError = never,

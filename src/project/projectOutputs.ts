@@ -1,7 +1,7 @@
 /** Where the outputs of `inProject` steps really lie, and which files in the project no step has any more. */
 import * as Effect from "effect/Effect"
 import * as Destination from "../destination/Destination.ts"
-import { inProject, ledgerId, readLedger } from "../destination/inProject.ts"
+import { inProject } from "../destination/inProject.ts"
 import * as Ledger from "../destination/Ledger.ts"
 import { bare, contains, fold, overlap, partsOf } from "../disk/paths.ts"
 import { Run } from "../disk/Run.ts"
@@ -71,7 +71,7 @@ const atRealPaths = Effect.fnUntraced(function* (files: Files.Files, places: Rea
 const formerPlaces = Effect.fnUntraced(function* (settings: Settings, places: Places) {
   const { platform, state } = yield* Run
   const config = settings.file ?? ""
-  const id = yield* ledgerId
+  const id = yield* Ledger.id
   const key = [
     id,
     config,
@@ -83,7 +83,8 @@ const formerPlaces = Effect.fnUntraced(function* (settings: Settings, places: Pl
 
   const former = new Map<string, Set<string>>()
   const declared = new Map([...places].map(([name, own]) => [name, [...own.values()]]))
-  for (const { path, step } of (yield* readLedger).filter((line) => line.config === config)) {
+  const { lines } = yield* Effect.fromResult(Ledger.decode(yield* Ledger.read))
+  for (const { path, step } of lines.filter((line) => line.config === config)) {
     if (declared.get(step)?.some((place) => contains(place, path)) === true) continue
     // A few folders are cheaper to look through than thousands of single paths.
     const place = [partsOf(path).slice(0, 2).join("/"), path].find(
@@ -111,12 +112,10 @@ export const syncStep = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Destination.Synced, Failure, Destination.Services> {
   const own = places.get(request.step) ?? new Map<string, string>()
   const former = (yield* formerPlaces(settings, places)).get(request.step) ?? []
-  const destination = yield* inProject({
-    config: settings.file ?? "",
-    step: request.step,
-    places: [...new Set([...own.values(), ...former])],
+  const destination = yield* inProject(
+    { config: settings.file ?? "", step: request.step, places: [...new Set([...own.values(), ...former])] },
     onlyChecks
-  })
+  )
   // A check leaves files as they are that a build would still rewrite, so it must not count as one.
   return yield* Destination.sync(destination, {
     ...request,

@@ -13,7 +13,7 @@ import type { NamedSkill, ParsedSkill, Skill, SkillFile } from "../skills/Skill.
 import type { Findings, Sources } from "../skills/Sources.ts"
 import type { Needed } from "./build.ts"
 import * as ChangeSets from "./changeSets.ts"
-import type { AnyConfig, Given, Nested, Part, PartsOf } from "./Config.ts"
+import type { AnyConfig, Given, Nested, Part, PartsOf, SkillsSource } from "./Config.ts"
 import { open } from "./open.ts"
 import type { Services } from "./pipeline.ts"
 import { runSteps } from "./run.ts"
@@ -67,7 +67,7 @@ const openProject = Effect.fnUntraced(function* (config: AnyConfig) {
  */
 export const projectLayer = <
   Steps extends Nested<Part> = never,
-  From extends Part = never,
+  From extends Part | SkillsSource = never,
   Transforms extends Part = never,
   Provided = never,
   LayerError = never,

@@ -1,6 +1,6 @@
 import * as fs from "node:fs"
 import { expect, it } from "vitest"
-import { configOf, Project } from "../support/Cli.ts"
+import { bin, configOf, Project } from "../support/Cli.ts"
 import { skill, stepOf } from "../support/Sandbox.ts"
 
 const writing = (expression, preamble) =>
@@ -134,4 +134,91 @@ it("the root's lockfile, files that are required and tsconfigs that are extended
   expect(outcome(project.write({ "word.cjs": 'exports.word = "b"' }))).toEqual(["ran", "b1"])
   expect(outcome(project.write(aliasing("./two.ts")))).toEqual(["ran", "b2"])
   expect(outcome(project.write({ "web/yarn.lock": "new" }))).toEqual(["ran", "b2"])
+})
+
+it("what Effect's users reach for works in a config", () => {
+  const preamble = `import { NodeFileSystem } from "@effect/platform-node"
+import { Config, Effect, Schema, Stream } from "effect"
+import { FetchHttpClient, HttpClient } from "effect/http"`
+  const run = `Effect.fn(function* ({ write }) {
+    yield* Effect.log("logged " + (yield* Config.String("MY_TOKEN")))
+    const client = yield* HttpClient.HttpClient
+    const text = yield* (yield* client.get("data:text/plain,7")).text
+    write("x", String(yield* Stream.runSum(Stream.make(Schema.decodeSync(Schema.FiniteFromString)(text), yield* Config.Int("MORE")))))
+  }, Effect.provide(NodeFileSystem.layer))`
+  const project = new Project(
+    configOf(
+      `{ layer: FetchHttpClient.layer, steps: [defineStep({ name: "x", inputs: [], outputs: ["x"], run: ${run} })] }`,
+      preamble
+    )
+  )
+  const { stderr, stdout } = project.run(["build"], { MY_TOKEN: "made-up", MORE: "2" })
+  expect([stderr, project.read(".build/x")]).toEqual(["", "9"])
+  expect(stdout).toContain("logged $MY_TOKEN")
+})
+
+it("names resolve as in Node, from the file that asks", () => {
+  const project = new Project({
+    ...writing(
+      "[import.meta.resolve('modern'), found].map((name) => name.split('/').slice(-2).join('/'))",
+      'import found from "./lib/helper.cjs"'
+    ),
+    "node_modules/modern/package.json": '{ "exports": { "import": "./only.js" } }',
+    "node_modules/modern/only.js": "",
+    "lib/helper.cjs": 'module.exports = require.resolve("./data.json")',
+    "lib/data.json": "1"
+  })
+  expect(outcome(project)).toEqual(["ran", "modern/only.js,lib/data.json"])
+})
+
+it("an alias follows the file that now wins, in any of its places", () => {
+  const tsconfig = '{ "compilerOptions": { /* two places */ "paths": { "@/*": ["./first/*", "./second/*"] } } }'
+  const project = new Project({
+    ...writing("v", 'import { v } from "@/v"'),
+    "tsconfig.json": tsconfig,
+    "second/v/index.ts": "export const v = 1"
+  })
+  expect(
+    [{}, { "second/v.ts": "export const v = 2" }, { "first/v.ts": "export const v = 3" }].map(
+      (files) => outcome(project.write(files))[1]
+    )
+  ).toEqual(["1", "2", "3"])
+})
+
+it("a package of steps uses the running bxagents, and finds its own files", () => {
+  const project = new Project({
+    ...configOf("{ steps: [steps] }", 'import { steps } from "pack"'),
+    "node_modules/pack/package.json":
+      '{ "name": "pack", "version": "1.0.0", "type": "module", "peerDependencies": { "bxagents": "*" } }',
+    "node_modules/pack/text": "own",
+    "node_modules/pack/index.js": `import { readFileSync } from "node:fs"\nimport { defineStep } from "bxagents"
+export const steps = [defineStep({ name: "x", inputs: [], outputs: ["x"], run: ({ write }) => write("x", readFileSync(new URL("text", import.meta.url))) })]`
+  })
+  expect([outcome(project), outcome(project)]).toEqual([
+    ["ran", "own"],
+    ["fresh", "own"]
+  ])
+})
+
+it("only its owner can read the compiled config, and clean removes it", () => {
+  const project = new Project(writing("1", ""))
+  outcome(project)
+  const modes = () =>
+    fs
+      .readdirSync(project.at("node_modules/.cache/bxagents"))
+      .map((name) => fs.statSync(project.at(`node_modules/.cache/bxagents/${name}`)).mode & 0o777)
+  expect([modes(), project.run(["clean"]).status, modes()]).toEqual([[0o600], 0, []])
+})
+
+it("a command in a subfolder finds the project, within the workspace", () => {
+  const project = new Project({
+    ".git/HEAD": "",
+    "skills/a/SKILL.md": skill("a"),
+    "skills/a/skills/inner.md": "",
+    "nested/.git/HEAD": ""
+  })
+  const countIn = (folder) =>
+    JSON.parse(project.exec("sh", ["-c", `cd ${folder} && "${process.execPath}" "${bin}" list --json`]).stdout)
+      .skillCount
+  expect(["skills/a", "skills/a/skills", "nested"].map(countIn)).toEqual([1, 1, 0])
 })

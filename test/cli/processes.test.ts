@@ -125,3 +125,76 @@ it.runIf(process.platform === "linux")(
     expect([errors("clean"), project.has(".build")]).toEqual([[], false])
   }
 )
+
+it("an uncaught error after publish reports what was written, and takes that step's old outputs away", () => {
+  const run = `({ write }) => process.env.FAIL ? new Promise(() => setImmediate(() => JSON.parse("{"))) : write("x", "")`
+  const project = new Project(
+    configOf(`{ steps: [defineStep({ name: "x", after: [builtin.publish], outputs: ["x"], run: ${run} })] }`)
+  )
+  project.json()
+  expect(project.write({ "tools/T.bx": "" }).json(["build"], { FAIL: "1" })).toMatchObject({
+    ok: false,
+    written: 1,
+    removed: 1
+  })
+  expect(project.has(".build/x")).toBe(false)
+})
+
+it("a build that a command or a step's process starts fails at once", () => {
+  const line = JSON.stringify(`"${process.execPath}" "${bin}" build --json`)
+  const steps = `defineStep({ name: "x", manual: true, command: ${line} }), defineStep({ name: "y", manual: true, inputs: [], run: () => void execSync(${line}) })`
+  const { errors } = new Project(
+    configOf(`{ steps: [${steps}] }`, 'import { execSync } from "node:child_process"')
+  ).json(["build", "x", "y"])
+  expect([errors[0].cause.output[0], errors[1].step]).toEqual([expect.stringContaining("NESTED"), "y"])
+})
+
+it("a command reruns for a loose file, which --explain names, unless it is exact", () => {
+  const steps = ["false", "true"].map(
+    (exact) => `defineStep({ name: "exact ${exact}", inputs: ["in"], exact: ${exact}, command: "true" })`
+  )
+  const project = new Project({ in: "", ".gitignore": "*.log\n.env*\n", ...configOf(`{ steps: [${steps}] }`) })
+  const reasons = (files) =>
+    project
+      .write(files)
+      .json()
+      .steps.filter(({ name, status }) => name.startsWith("exact") && status === "ran")
+      .map(({ reason }) => reason)
+  reasons({})
+  expect(reasons({ "a.log": "", "skills/a/SKILL.md": skill("a") })).toEqual([])
+  expect(reasons({ "postcss.config.js": "" })).toEqual([
+    expect.stringMatching(/postcss\.config\.js added.*exact: true/)
+  ])
+  expect(reasons({ ".env.local": "" })).toHaveLength(1)
+})
+
+it("a flood of output takes little memory, even with a slow reader", () => {
+  const peak = 'process.on("exit", () => require("fs").writeFileSync("peak", String(process.resourceUsage().maxRSS)))'
+  const project = withCommand(
+    `head -c 300000000 /dev/zero | tr '\\0' x; echo; yes ${"y".repeat(999)} | head -c 200000000`
+  ).write({ "peak.cjs": peak })
+  const { stdout } = project.exec("sh", [
+    "-c",
+    `"${process.execPath}" --require ./peak.cjs "${bin}" build | (head -n 1 | tail -c 40; dd bs=512 status=none | tail -n 1)`
+  ])
+  expect(stdout).toMatch(/cut from 300000000 characters[^]*Built in/)
+  expect(Number(project.read("peak")) / 1024).toBeLessThan(250)
+})
+
+it("a kill while files land in the project loses none of the user's, and leaves none that looks edited", async () => {
+  const skills = (body) =>
+    Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`skills/s${at}/SKILL.md`, skill(`s${at}`, body)]))
+  const config = configOf(
+    '{ app: false, steps: [agentFolders({ dirs: ["agents"] })] }',
+    'import { agentFolders } from "bxagents/targets"'
+  )
+  const project = new Project({ ...skills("old"), ...config, "agents/s1/mine": "mine" })
+  project.json()
+  const build = project.write(skills("new")).start(["build"])
+  // This spins, since a timer is too coarse to land within the sync.
+  for (const end = Date.now() + 20_000; Date.now() < end && !project.read("agents/s150/SKILL.md").endsWith("new"););
+  build.child.kill("SIGKILL")
+  await build.exit
+  expect(project.write(skills("newer")).json()).toMatchObject({ ok: true, written: 300, warnings: [] })
+  expect(project.read("agents/s1/mine")).toBe("mine")
+})

@@ -13,7 +13,7 @@ const freePort = async () => {
   return port
 }
 
-it("a second checkout restores a step from turborepo-remote-cache", async () => {
+const serve = async (env) => {
   const port = await freePort()
   const server = spawn(process.execPath, [`${checkout}/node_modules/turborepo-remote-cache/dist/cli.js`], {
     stdio: "ignore",
@@ -23,25 +23,51 @@ it("a second checkout restores a step from turborepo-remote-cache", async () => 
       PORT: `${port}`,
       TURBO_TOKEN: "right",
       STORAGE_PATH: temporaryFolder(),
-      STORAGE_PATH_USE_TMP_FOLDER: "false"
+      STORAGE_PATH_USE_TMP_FOLDER: "false",
+      ...env
     }
   })
   onTestFinished(() => void server.kill("SIGKILL"))
   const url = `http://127.0.0.1:${port}`
   await expect.poll(async () => (await fetch(`${url}/v8/artifacts/status`)).status).toBe(200)
+  return url
+}
 
-  const buildWith = (token) => {
-    const step = `defineStep({ name: "costly", inputs: ["in"], outputs: ["app/out"], command: 'touch ran; cp in "$BXAGENTS_OUT/app/out"' })`
-    const project = new Project({ in: "made once", ...configOf(`{ steps: [${step}] }`) })
-    const report = project.json(["build"], {
-      BXAGENTS_CACHE_URL: url,
-      BXAGENTS_CACHE_TOKEN: token,
-      BXAGENTS_CACHE_TEAM: "blue"
-    })
-    expect(project.read(".build/app/out")).toBe("made once")
-    return [stepOf(report, "costly").status, project.has("ran"), ...tagsOf(report.warnings)]
-  }
-  expect(buildWith("right")).toEqual(["ran", true])
-  expect(buildWith("right")).toEqual(["restored", false])
-  expect(buildWith("wrong")).toEqual(["ran", true, "CacheFailed"])
+/** Builds two steps, one after the other, in a new checkout. The first depends on `text`. */
+const buildWith = (url, env = {}, text = "made once") => {
+  const step = (name, more) =>
+    `defineStep({ name: "${name}", ${more} inputs: ["${name}"], outputs: ["${name}"], command: 'cp ${name} "$BXAGENTS_OUT/${name}"' })`
+  const project = new Project({
+    p: text,
+    q: "same",
+    ...configOf(`{ steps: [${step("p", "")}, ${step("q", 'after: ["p"],')}] }`)
+  })
+  const report = project.json(["build"], {
+    BXAGENTS_CACHE_URL: url,
+    BXAGENTS_CACHE_TOKEN: "right",
+    BXAGENTS_CACHE_TEAM: "blue",
+    ...env
+  })
+  expect(project.read(".build/p")).toBe(text)
+  return [stepOf(report, "p").status, stepOf(report, "q").status, ...tagsOf(report.warnings)].join(" ")
+}
+
+it("a second checkout restores from turborepo-remote-cache, also where that refuses its uploads", async () => {
+  const STORAGE_PATH = temporaryFolder()
+  const url = await serve({ STORAGE_PATH })
+  expect([buildWith(url), buildWith(url), buildWith(url, { BXAGENTS_CACHE_TOKEN: "wrong" })]).toEqual([
+    "ran ran",
+    "restored restored",
+    "ran ran CacheFailed"
+  ])
+  expect(buildWith(await serve({ STORAGE_PATH, READ_ONLY: "true" }), {}, "other")).toBe("ran restored CacheFailed")
+})
+
+it("with a signature key, only entries that are signed with it are used", async () => {
+  const url = await serve({ TURBO_REMOTE_CACHE_SIGNATURE_KEY: "a".repeat(32) })
+  expect([..."aab"].map((letter) => buildWith(url, { BXAGENTS_CACHE_SIGNATURE_KEY: letter.repeat(32) }))).toEqual([
+    "ran ran",
+    "restored restored",
+    "ran ran CacheFailed"
+  ])
 })

@@ -71,3 +71,18 @@ it("follows the config's imports and steps' inputs, and loses no change made dur
     await expect.poll(() => project.read(".build/x")).toBe(expected)
   }
 })
+
+it("runs the config again when a file that it read changes, and follows what a step read", async () => {
+  const step = `defineStep({ name: "x", inputs: [], outputs: ["x"], run: ({ write }) => write("x", process.env.WORD + readFileSync("late", "utf8")) })`
+  const preamble = 'import { readFileSync } from "node:fs"\nprocess.env.WORD ??= readFileSync(".env", "utf8")'
+  const project = new Project({ ".env": "a", late: "1", ...configOf(`{ steps: [${step}] }`, preamble) })
+  project.start(["watch"])
+  for (const [files, expected] of [
+    [{}, "a1"],
+    [{ ".env": "b" }, "b1"],
+    [{ late: "2" }, "b2"]
+  ]) {
+    project.write(files)
+    await expect.poll(() => project.read(".build/x")).toBe(expected)
+  }
+})

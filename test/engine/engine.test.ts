@@ -1,5 +1,5 @@
 import { expect } from "@effect/vitest"
-import { builtin, defineStep } from "bxagents"
+import { build, builtin, defineStep, NotPortable } from "bxagents"
 import * as Memory from "bxagents/memory"
 import { Context, Data, Deferred, Effect, Fiber, Layer, Tracer } from "effect"
 import { sandbox, skill, stepOf, tagsOf, testOn } from "../support/Sandbox.ts"
@@ -173,4 +173,98 @@ test("all faults of a graph come at once", function* () {
   const project = yield* sandbox()
   const steps = [step("x", { needs: { self: "x" } }), step("y", { needs: { z: "z" } }), step("parse")]
   expect(tagsOf(yield* project.errors({ steps }))).toEqual(["DuplicateStep", "StepCycle", "UnknownStep"])
+})
+
+test("a step gets its own copy of what it needs", function* () {
+  const project = yield* sandbox({ "skills/a/SKILL.md": skill("a"), "skills/b/SKILL.md": skill("b") })
+  const source = step("source", { run: () => ({ list: [1, 2], date: new Date(5) }) })
+  const spoil = step("spoil", {
+    needs: { source, skills: builtin.checkDuplicates },
+    run: ({ needs }) => void [needs.skills, needs.source.list].forEach((list) => list.push(list.shift()))
+  })
+  let seen
+  yield* project.builds({
+    steps: [step("look", { needs: { source }, after: [spoil], run: ({ needs }) => void (seen = needs.source) })]
+  })
+  expect([seen, (yield* project.catalog).map(({ name }) => name)]).toEqual([
+    { list: [1, 2], date: new Date(5) },
+    ["a", "b"]
+  ])
+})
+
+test("what is thrown is wrapped, an AggregateError is split, and bxagents' own errors pass as they are", function* () {
+  const project = yield* sandbox()
+  const own = new NotPortable({ file: "f", reason: "No." })
+  const thrown = step("thrown", { run: () => Promise.reject(new AggregateError([new Refused(), own])) })
+  const errors = yield* project.errors({
+    steps: [thrown, step("later", { run: async () => Effect.fail(new Refused()) })]
+  })
+  expect(errors).toMatchObject([
+    { cause: { _tag: "UnknownError", cause: { _tag: "Refused" } } },
+    own,
+    { cause: { _tag: "Refused" } }
+  ])
+})
+
+test("after orders a step without keying it, and a listed built-in step runs", function* () {
+  const project = yield* sandbox({ "skills/a/SKILL.md": skill("a") })
+  const config = { steps: [builtin.lint, [[step("x", { version: 1, inputs: [], after: [builtin.publish] })]]] }
+  const after = (files) =>
+    Effect.map(Effect.andThen(project.write(files), project.attempt(config)), (report) =>
+      ["lint-skills", "x"].map((name) => stepOf(report, name).status).join()
+    )
+  expect(yield* Effect.forEach([{}, { "skills/a/r": "" }, { "skills/b/SKILL.md": skill("a") }], after)).toEqual([
+    "ran,ran",
+    "ran,fresh",
+    "ran,blocked"
+  ])
+})
+
+test("two disks in memory do not share a lock", function* () {
+  const [one, other] = [yield* Deferred.make(), yield* Deferred.make()]
+  const meeting = (mine, theirs) =>
+    Effect.provide(
+      build({
+        root: "/p",
+        steps: [step("meet", { run: () => Effect.andThen(Deferred.succeed(mine, 1), Deferred.await(theirs)) })]
+      }),
+      Memory.layerWith({ "/p/x": "" })
+    )
+  expect(yield* Effect.all([meeting(one, other), meeting(other, one)], { concurrency: 2 })).toMatchObject([
+    { ok: true },
+    { ok: true }
+  ])
+})
+
+test("a build that a step of the same project starts fails at once", function* () {
+  const project = yield* sandbox()
+  const errors = yield* project.errors({ steps: [step("again", { run: () => build({ root: project.root }) })] })
+  expect(errors).toMatchObject([{ cause: { errors: [{ code: "NESTED" }] } }])
+})
+
+test("a source that keeps changing fails the build, and a step that has finished does not run again", function* () {
+  const project = yield* sandbox({ "skills/a/SKILL.md": skill("a") })
+  const runs = { once: 0, writer: 0 }
+  const writer = step("writer", {
+    needs: { skills: builtin.skillContents },
+    run: () => Effect.asVoid(project.write({ "skills/a/n": `${++runs.writer}` }))
+  })
+  expect(yield* project.errors({ steps: [step("once", { run: () => ++runs.once }), writer] })).toMatchObject([
+    { code: "CHANGED", file: "skills/a/n" }
+  ])
+  expect(runs).toEqual({ once: 1, writer: 3 })
+})
+
+test("a step that leaves the config is forgotten, with the copy of its outputs", function* () {
+  const project = yield* sandbox()
+  const config = {
+    cache: { maxSize: 0 },
+    steps: [step("x", { version: 1, inputs: [], outputs: ["x"], run: ({ write }) => write("x", "") })]
+  }
+  const kept = Effect.map(
+    project.fs.readDirectory(project.at(".build/.bxagents")),
+    (names) => names.filter((name) => name.startsWith("kept-")).length
+  )
+  expect(yield* Effect.forEach([config, {}], (given) => Effect.andThen(project.builds(given), kept))).toEqual([1, 0])
+  expect(stepOf(yield* project.builds(config), "x").reason).toBe("no earlier run")
 })

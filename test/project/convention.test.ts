@@ -150,6 +150,88 @@ onEachDisk("the convention", (test) => {
     }).pipe(Effect.provide(Bx.projectLayer({ root: project.root })))
     yield* project.expectClean()
   })
+
+  test("copies only the skills that the workflows are given", function* () {
+    const project = yield* sandbox({ ...one, "skills/b/SKILL.md": skill("b") })
+    yield* project.builds()
+    yield* Effect.gen(function* () {
+      const all = yield* Bx.resolveNames(yield* Bx.parse(yield* Bx.scan))
+      const named = { ...all, skills: all.skills.slice(1) }
+      yield* Bx.publish([
+        yield* Bx.cleanTarget(named),
+        yield* Bx.copyTree(named),
+        yield* Bx.writeConfig(yield* Bx.checkDuplicates(named))
+      ])
+    }).pipe(Effect.provide(Bx.projectLayer({ root: project.root })))
+    yield* project.expectClean({ skills: { exclude: ["a"] } })
+  })
+})
+
+onEachDisk("near misses", (test) => {
+  test("of a skill are pointed out, and links that git saved as text are refused", function* () {
+    const project = yield* sandbox({
+      ...one,
+      "skills/review.md": skill("review"),
+      "skills/b/SKILL.md.txt": "",
+      "skills/c/c.md": skill("c"),
+      "skills/README.md": "# Ours"
+    })
+    yield* project.fs.makeDirectory(project.at("skills/submodule"))
+    expect((yield* project.builds()).warnings.map(({ _tag, file }) => `${_tag} ${file}`).toSorted()).toEqual(
+      ["b/SKILL.md.txt", "c/c.md", "review.md", "submodule"].map((file) => `AlmostASkill skills/${file}`)
+    )
+    yield* project.write({ "skills/d/SKILL.md": "../a/SKILL.md", "skills/e": "../lib/e", "skills/f": "a" })
+    expect((yield* project.errors()).map(({ _tag, target }) => `${_tag} ${target}`)).toEqual(
+      ["../lib/e", "a", "../a/SKILL.md"].map((target) => `LinkSavedAsText ${target}`)
+    )
+  })
+
+  test("of a skills folder, and of an excluded name, get a suggestion", function* () {
+    const project = yield* sandbox({ ".claude/skills/internal/SKILL.md": skill("internal") })
+    expect((yield* project.builds()).warnings).toMatchObject([{ _tag: "NoSkills", files: [".claude/skills"] }])
+    const { warnings } = yield* project.builds({ skills: { dirs: [".claude/skills"], exclude: ["intrenal", "*.log"] } })
+    expect(warnings).toMatchObject([{ _tag: "UnmatchedExclude", message: expect.stringContaining('"internal"') }])
+  })
+
+  test("shadow nothing: a skill that is reached twice, and one that has lost itself", function* () {
+    const project = yield* sandbox({ ...one, "two/y/SKILL.md": skill("a"), "three/y/SKILL.md": skill("y") })
+    yield* project.link("three/a", "../skills/a")
+    expect((yield* project.builds({ skills: { dirs: ["skills", "two", "three"] } })).warnings).toMatchObject([
+      { _tag: "SkillShadowed", file: "two/y/SKILL.md" }
+    ])
+    expect((yield* project.catalog).map(({ name }) => name)).toEqual(["a", "y"])
+  })
+})
+
+onEachDisk("the app", (test) => {
+  test("has its wiring, the user's own handler and ColdBox settings, and hides a skill from the model", function* () {
+    const project = yield* sandbox({
+      "skills/a/SKILL.md": "---\ndescription: D\ndisable-model-invocation: true\n---\n",
+      "app/handlers/Chat.bx": "mine"
+    })
+    yield* project.builds({ name: '"MODULE_SETTINGS"', coldbox: { defaultEvent: "home.index" } })
+    expect(yield* project.tree(".build/app")).toMatchObject({
+      "handlers/Chat.bx": "-mine",
+      "bxagents/Agents.bx": expect.stringContaining("readSkillFile"),
+      "bxagents/Tool.bx": expect.stringContaining("doInvoke")
+    })
+    expect(yield* project.read(".build/app/config/ColdBox.bx")).toContain(
+      '{ appName : """MODULE_SETTINGS""", "defaultEvent" : "home.index" }'
+    )
+    expect(yield* project.catalog).toMatchObject([{ hidden: true }])
+  })
+
+  test("has a mark that changes when it does, and is absent with app: false", function* () {
+    const project = yield* sandbox(one)
+    const marks = yield* Effect.forEach([{}, { ".build/.bxagents/published": "" }, { "tools/T.bx": "" }], (files) =>
+      Effect.all([project.write(files), project.builds(), project.read(".build/.bxagents/published")])
+    )
+    expect(marks.map(([, , mark]) => mark === marks[0][2])).toEqual([true, true, false])
+    yield* project.write({ "tools/a.b.bx": "", "skills/b\\c/SKILL.md": skill("b") })
+    expect(tagsOf(yield* project.errors())).toEqual(["InvalidSkillPath", "InvalidToolPath"])
+    yield* project.builds({ app: false })
+    expect(yield* project.tree(".build")).toEqual({})
+  })
 })
 
 onEachDisk("check", (test) => {
@@ -176,6 +258,32 @@ onEachDisk("check", (test) => {
     ])
     expect(tagsOf((yield* project.check({ ignoreWarnings: ["BrokenLink"] })).warnings)).not.toContain("BrokenLink")
     expect(yield* project.has(".build")).toBe(false)
+  })
+
+  test("takes names in any script, and notices slips in keys, placeholders, links in HTML and a heavy catalog", function* () {
+    const heavy = Array.from({ length: 80 }, (_, at) => [
+      `skills/s${at}/SKILL.md`,
+      `---\nname: s${at}\ndescription: ${"x".repeat(1000)}\n---\n`
+    ])
+    const project = yield* sandbox({
+      ...Object.fromEntries(heavy),
+      "skills/翻訳/SKILL.md": skill("翻訳", "Write the instructions here."),
+      "skills/a/SKILL.md":
+        "---\nname: a\ndescription: D\nlicence: MIT\nallowed_tools: Read\nmodel: x\nallowed-tools: [Read]\n---\n",
+      "skills/a/ref/g.md":
+        '[^1]: Smith2020\n\nSee[^1] <!-- <a href="no.md"> -->\n\n<p>\n<img alt="" src="gone.png"> <a href="ref/g.md">\n',
+      "app/public/.well-known/x": ""
+    })
+    const { warnings } = yield* project.check()
+    expect(warnings.map(({ _tag, line = "" }) => _tag + line).toSorted()).toEqual([
+      "BrokenLink6",
+      "DotNameSkipped",
+      "InvalidField7",
+      "LargeCatalog",
+      "MisspeltField4",
+      "MisspeltField5",
+      "PlaceholderText"
+    ])
   })
 
   test("runs only the steps that are checks", function* () {

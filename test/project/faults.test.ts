@@ -2,6 +2,7 @@
 import { describe, expect } from "@effect/vitest"
 import { BuildError, defineStep } from "bxagents"
 import * as Memory from "bxagents/memory"
+import { agentFolders } from "bxagents/targets"
 import { Effect, FileSystem, PlatformError, Schema } from "effect"
 import { sandbox, skill, stepOf, tagsOf, testOn, writeFile } from "../support/Sandbox.ts"
 
@@ -26,8 +27,14 @@ const intercepting = (fs, intercept) => {
 
 const old = { "skills/a/SKILL.md": skill("a"), "skills/gone/SKILL.md": skill("gone"), note: "old" }
 const changed = { "skills/a/SKILL.md": skill("a", "New."), "skills/new/SKILL.md": skill("new"), note: "new" }
+const usersFiles = {
+  ".build/app/skills/gone/upload": "an upload",
+  ".build/app/note": "an edit",
+  "agents/gone/mine": "a note"
+}
 const config = {
   steps: [
+    agentFolders({ dirs: ["agents"] }),
     defineStep({
       name: "copy",
       version: 1,
@@ -44,7 +51,7 @@ const config = {
 const edited = Effect.gen(function* () {
   const project = yield* sandbox(old)
   yield* project.builds(config)
-  yield* project.write(changed)
+  yield* project.write({ ...changed, ...usersFiles })
   yield* project.remove("skills/gone")
   return project
 })
@@ -53,7 +60,7 @@ describe.each([
   ["once", (call, nth) => call === nth],
   ["for good, as in a crash", (call, nth) => call >= nth]
 ])("when the Nth disk operation fails %s", (_, fails) => {
-  test("the error is typed, the app is whole, and the next build is right", function* () {
+  test("the error is typed, the app is whole, no file of the user's is lost, and the next build is right", function* () {
     // It ends with the first build that finishes before its Nth operation.
     let [nth, calls] = [0, 0]
     while (calls >= nth) {
@@ -66,12 +73,17 @@ describe.each([
         .pipe(intercepting(project.fs, () => (fails(++calls, nth) ? failure("ENOSPC") : undefined)))
 
       expect(report.errors.every(Schema.is(BuildError))).toBe(true)
-      if (report.ok) yield* project.expectClean(config)
+      if (report.ok) yield* project.expectClean(config, { check: true })
       else if ((stepOf(report, "publish")?.status ?? "blocked") === "blocked")
         expect(yield* project.tree(".build")).toEqual(before)
       for (const { path } of yield* project.catalog) expect(yield* project.has(`.build/app/skills/${path}`)).toBe(true)
       yield* project.builds(config)
-      yield* project.expectClean(config)
+      yield* project.expectClean(config, { check: true })
+      const kept = [
+        ...Object.values(yield* project.tree(".build/.bxagents/aside")),
+        ...Object.values(yield* project.tree("agents"))
+      ]
+      expect(kept).toEqual(expect.arrayContaining(Object.values(usersFiles).map((text) => `-${text}`)))
     }
     expect(nth).toBeGreaterThan(100)
   })

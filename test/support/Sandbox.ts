@@ -60,8 +60,8 @@ export const sandbox = Effect.fnUntraced(function* (files = {}) {
     catalog: Effect.map(read(".build/app/config/skills.json"), JSON.parse),
     errors: (config, options) => Effect.map(attempt(config, options), ({ errors }) => errors),
     /** The outDir must hold what a build from nothing gives. */
-    expectClean: Effect.fnUntraced(function* (config = {}) {
-      yield* builds({ ...config, outDir: "../clean" })
+    expectClean: Effect.fnUntraced(function* (config = {}, options = {}) {
+      yield* builds({ ...config, outDir: "../clean" }, options)
       expect(yield* tree(".build")).toEqual(yield* tree("../clean"))
       yield* fs.remove(at("../clean"), { recursive: true })
     })

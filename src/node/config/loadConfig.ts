@@ -52,11 +52,21 @@ const findAndLoad = Effect.fnUntraced(function* (
   return yield* load(real, (own = ".") => (rootIsFixed ? folder : path.resolve(path.dirname(file), own)))
 })
 
-/** Loads the config in the folder `root`, as the command line does. A project without one gets the defaults. */
-export const loadConfig = Effect.fnUntraced(function* (
-  root?: string,
-  options: LoadOptions = {}
-): Effect.fn.Return<LoadedConfig, BuildFailed> {
+/**
+ * Loads the config in the folder `root`, as the command line does. A project without one gets the defaults.
+ *
+ * @example
+ * ```ts
+ * import { build } from "bxagents"
+ * import { layer, loadConfig } from "bxagents/node"
+ * import { Effect } from "effect"
+ *
+ * export const report = loadConfig("my-project").pipe(Effect.flatMap(build), Effect.provide(layer))
+ * ```
+ */
+export const loadConfig: (root?: string, options?: LoadOptions) => Effect.Effect<LoadedConfig, BuildFailed> = Effect.fn(
+  "bxagents.loadConfig"
+)(function* (root?: string, options: LoadOptions = {}): Effect.fn.Return<LoadedConfig, BuildFailed> {
   const named = options.file === undefined ? undefined : path.resolve(options.file)
   const folder = folderOf(root, named)
   const label = (file: string) => {
