@@ -13,6 +13,8 @@ import * as Ledger from "./Ledger.ts"
 
 export interface Owner {
   readonly config: string
+  /** The listed config files that are gone, as after a rename. Their lines pass to this one. */
+  readonly formerConfigs: ReadonlyArray<string>
   readonly step: string
   /** Its outputs and whatever else it has listed, from the root, with no link on the way. */
   readonly places: ReadonlyArray<string>
@@ -25,13 +27,11 @@ export interface Claim {
   readonly dropped: ReadonlyArray<string>
   /** Other steps' lines for the same files, with other content. */
   readonly rivals: ReadonlyArray<Ledger.Line>
-  readonly ledger: {
-    readonly present: Buffer | undefined
-    /** While files land, each is listed with its old and its new content, so that a kill leaves none looking edited. */
-    readonly meanwhile: () => Buffer | undefined
-    readonly wanted: Buffer | undefined
-    readonly differs: boolean
-  }
+  /** How the list itself is out of date, if it is. */
+  readonly ledgerFault: "missing" | "extra" | "changed" | undefined
+  /** Lists each file with its old and its new content, so that a kill while they land leaves none looking edited. */
+  readonly announce: Effect.Effect<void, Failure, Run>
+  readonly confirm: Effect.Effect<void, Failure, Run>
   /** Whether the file at `path`, which has `digest`, is the wanted one but for its line ends. */
   readonly isRight: (path: string, digest: Digest) => Effect.Effect<boolean>
   /** Whether nothing is lost with it: it is right, or listed as it is. */
@@ -68,7 +68,7 @@ export const make = Effect.fnUntraced(function* (
   actual: Tree.Folder,
   focus: ReadonlyArray<string> | undefined
 ): Effect.fn.Return<Claim, Failure, Run | Contents> {
-  const { config, step } = owner
+  const { config, formerConfigs, step } = owner
   const { platform } = yield* Run
   const tree = focus === undefined ? files.tree : TreeDiff.pick(files.tree, focus)
   const entries = Tree.descendants(tree)
@@ -81,11 +81,19 @@ export const make = Effect.fnUntraced(function* (
   const { lines, unread } = yield* Effect.fromResult(Ledger.decode(present, focus))
   const digestOf = yield* ledgerDigests(files, wanted, lines)
   // A file passes to another step of its config when that step comes to write it, as after a step was renamed.
-  const isOwn = (line: Ledger.Line) => line.config === config && (line.step === step || wanted.has(line.path))
+  const isOwn = (line: Ledger.Line) =>
+    (line.config === config || formerConfigs.includes(line.config)) && (line.step === step || wanted.has(line.path))
   const others = lines.filter((line) => !isOwn(line))
   const isRival = ({ digest, path }: Ledger.Line) => wanted.has(path) && digestOf(wanted.get(path)!) !== digest
   const newLines = [...wanted].map(([path, file]) => ({ path, digest: digestOf(file), config, step }))
-  const next = Ledger.encode({ lines: [...others.filter((line) => !isRival(line)), ...newLines], unread })
+  const stays = (line: Ledger.Line) => !isOwn(line) && !isRival(line)
+  const next = Ledger.encode({ lines: [...lines.filter(stays), ...newLines], unread })
+  const isListed = present === undefined ? next === undefined : next?.equals(Ledger.withPlainLineEnds(present)) === true
+  // The list is read again each time, since the build of another outDir may have changed its own lines.
+  const relist = Effect.fnUntraced(function* (keeps: (line: Ledger.Line) => boolean) {
+    const now = yield* Effect.fromResult(Ledger.decode(yield* Ledger.read, focus))
+    yield* Ledger.write(Ledger.encode({ ...now, lines: [...now.lines.filter(keeps), ...newLines] }))
+  })
 
   const dropped = [...new Set(lines.filter(isOwn).map(({ path }) => path))].filter(
     (path) => !wanted.has(path) && covers(owner, path)
@@ -114,13 +122,9 @@ export const make = Effect.fnUntraced(function* (
         !writes.some(([written]) => contains(written, path))
     ),
     rivals: others.filter(isRival),
-    ledger: {
-      present,
-      meanwhile: () => Ledger.encode({ lines: [...lines, ...newLines], unread }),
-      wanted: next,
-      differs:
-        present === undefined || next === undefined ? present !== next : !next.equals(Ledger.withPlainLineEnds(present))
-    },
+    ledgerFault: isListed ? undefined : present === undefined ? "missing" : next === undefined ? "extra" : "changed",
+    announce: isListed || writes.length === 0 ? Effect.void : relist(() => true),
+    confirm: isListed ? Effect.void : relist(stays),
     isRight: (path, digest) => isOneOf(rightDigests(path), path, digest),
     wasWritten: (path, digest) => isOneOf([...(listed.get(path) ?? []), ...rightDigests(path)], path, digest)
   }

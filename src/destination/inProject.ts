@@ -20,7 +20,7 @@ const conflictWith = (step: string) => (rival: Ledger.Line) =>
   })
 
 const findOutdated = Effect.fnUntraced(function* (
-  { isRight, ledger, removals, writes }: Claim.Claim,
+  { isRight, ledgerFault, removals, writes }: Claim.Claim,
   actual: Tree.Folder
 ) {
   const outdated = removals.map((file) => new OutdatedOutput({ file, reason: "extra" }))
@@ -30,9 +30,8 @@ const findOutdated = Effect.fnUntraced(function* (
       continue
     outdated.push(new OutdatedOutput({ file, reason: present === undefined ? "missing" : "changed" }))
   }
-  if (outdated.length > 0 || !ledger.differs) return outdated
-  const reason = ledger.present === undefined ? "missing" : ledger.wanted === undefined ? "extra" : "changed"
-  return [new OutdatedOutput({ file: Ledger.fileName, reason })]
+  if (outdated.length > 0 || ledgerFault === undefined) return outdated
+  return [new OutdatedOutput({ file: Ledger.fileName, reason: ledgerFault })]
 })
 
 const findEdited = Effect.fnUntraced(function* (
@@ -90,7 +89,7 @@ export const inProject = Effect.fnUntraced(function* (
         ...new Set([...earlierStrays, ...strays, ...TreeDiff.missing(files.tree, actual).map(([path]) => path)])
       ]
       const claim = yield* Claim.make(owner, files, actual, focus && focus.length <= widestFocus ? focus : undefined)
-      const { dropped, ledger, removals, rivals, wasWritten, writes } = claim
+      const { announce, confirm, dropped, removals, rivals, wasWritten, writes } = claim
       const eraser = { covers, wasWritten }
 
       if (!force) yield* refuse(rivals.map(conflictWith(step)))
@@ -105,12 +104,10 @@ export const inProject = Effect.fnUntraced(function* (
         writes,
         removals,
         eraser,
-        before: Effect.suspend(() =>
-          writes.length > 0 && ledger.differs ? Ledger.write(ledger.meanwhile()) : Effect.void
-        ),
+        before: announce,
         after: Effect.gen(function* () {
           yield* removeEmptiedFolders(dropped, actual)
-          if (ledger.differs) yield* Ledger.write(ledger.wanted)
+          yield* confirm
           state.setJson(step, "strays", strays, owner)
         })
       }

@@ -1,7 +1,7 @@
 /** Moves staged files into a destination, and removes what has to go. No file is ever seen half written. */
 import * as Effect from "effect/Effect"
 import { isFailure } from "../disk/Disk.ts"
-import { contains, fold, join } from "../disk/paths.ts"
+import { ancestry, contains, fold, join, parentOf } from "../disk/paths.ts"
 import * as Permissions from "../disk/Permissions.ts"
 import { Run } from "../disk/Run.ts"
 import { isLocked, type Stamp } from "../disk/Stamp.ts"
@@ -116,7 +116,13 @@ export const land = Effect.fnUntraced(function* (
   // A stray that lies where a new entry goes cannot wait. On some disks, that is so for one that is spelt in another case.
   const placeOf = (path: string) => (ignoresCase ? fold(path) : path)
   const taken = new Set(removals.length === 0 ? [] : copies.map(({ path }) => placeOf(path)))
-  for (const path of removals) if (taken.has(placeOf(path))) yield* remove(path)
+  for (const path of removals) {
+    const way = ancestry(path, parentOf)
+    const depth = way.findIndex((above) => taken.has(placeOf(above)))
+    if (depth === -1) continue
+    yield* remove(path)
+    for (const folder of way.slice(1, depth + 1)) yield* disk.removeEmptyFolder(join(eraser.folder, folder))
+  }
   for (const copy of inOrder(copies, last)) yield* put(copy)
   for (const path of strays) yield* remove(path)
 })

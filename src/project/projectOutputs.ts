@@ -67,37 +67,41 @@ const atRealPaths = Effect.fnUntraced(function* (files: Files.Files, places: Rea
   return yield* Effect.as(refuse(merged.conflicts), merged.files)
 })
 
-/** For each step in the list, the places of its files that lie outside of what it declares now. */
-const formerPlaces = Effect.fnUntraced(function* (settings: Settings, places: Places) {
-  const { platform, state } = yield* Run
-  const config = settings.file ?? ""
-  const id = yield* Ledger.id
-  const key = [
-    id,
-    config,
-    [...places].map(([name, own]) => [name, [...own.values()]]),
-    settings.sourceFolders.map(platform.label)
-  ]
-  const known = id === "" ? [] : state.getJson<Array<[string, Array<string>]>>(`${sharedOwner}ledger`, "former", key)
-  if (known !== undefined) return new Map(known)
+type Listed = Array<[config: string, step: string, places: Array<string>]>
 
-  const former = new Map<string, Set<string>>()
+/** Each step in the list, with the places of its files that lie outside of what a step of that name declares now. */
+const listedSteps = Effect.fnUntraced(function* (settings: Settings, places: Places) {
+  const { platform, state } = yield* Run
+  const id = yield* Ledger.id
   const declared = new Map([...places].map(([name, own]) => [name, [...own.values()]]))
-  const { lines } = yield* Effect.fromResult(Ledger.decode(yield* Ledger.read))
-  for (const { path, step } of lines.filter((line) => line.config === config)) {
-    if (declared.get(step)?.some((place) => contains(place, path)) === true) continue
+  const key = [id, [...declared], settings.sourceFolders.map(platform.label), settings.file]
+  const known = id === "" ? [] : state.getJson<Listed>(`${sharedOwner}ledger`, "steps", key)
+  if (known !== undefined) return known
+
+  const found = new Map<string, Listed[number]>()
+  for (const { config, path, step } of (yield* Effect.fromResult(Ledger.decode(yield* Ledger.read))).lines) {
+    const owner = `${config}\0${step}`
+    const [, , former] = found.get(owner) ?? found.set(owner, [config, step, []]).get(owner)!
+    const holds = (place: string) => contains(place, path)
+    if (declared.get(step)?.some(holds) === true || former.some(holds)) continue
     // A few folders are cheaper to look through than thousands of single paths.
     const place = [partsOf(path).slice(0, 2).join("/"), path].find(
       (other) => objection(settings, platform.resolve(other)) === undefined
     )
-    former.set(step, (former.get(step) ?? new Set()).add(place ?? ""))
+    if (place !== undefined) former.push(place)
   }
-  const found = [...former].map(([step, own]): [string, Array<string>] => [
-    step,
-    [...own].filter((place) => place !== "")
-  ])
-  state.setJson(`${sharedOwner}ledger`, "former", found, key)
-  return new Map(found)
+  state.setJson(`${sharedOwner}ledger`, "steps", [...found.values()], key)
+  return [...found.values()]
+})
+
+/** The listed steps that this config answers for: its own, and those of config files that are gone. */
+const inherited = Effect.fnUntraced(function* (settings: Settings, places: Places) {
+  const { file = "", platform } = settings
+  return yield* Effect.filter(yield* listedSteps(settings, places), ([config]) =>
+    config === file || config === ""
+      ? Effect.succeed(config === file)
+      : Effect.map(platform.stat(platform.resolve(config)), (found) => found === undefined)
+  )
 })
 
 export interface Options {
@@ -111,15 +115,15 @@ export const syncStep = Effect.fnUntraced(function* (
   request: Destination.Request
 ): Effect.fn.Return<Destination.Synced, Failure, Destination.Services> {
   const own = places.get(request.step) ?? new Map<string, string>()
-  const former = (yield* formerPlaces(settings, places)).get(request.step) ?? []
-  const destination = yield* inProject(
-    { config: settings.file ?? "", step: request.step, places: [...new Set([...own.values(), ...former])] },
-    onlyChecks
-  )
-  // A check leaves files as they are that a build would still rewrite, so it must not count as one.
-  return yield* Destination.sync(destination, {
+  const [config, { step }] = [settings.file ?? "", request]
+  const listed = yield* inherited(settings, places)
+  const formerConfigs = [...new Set(listed.map(([other]) => other))].filter((other) => other !== config)
+  const former = listed.flatMap(([, name, earlier]) => (name === step ? earlier : []))
+  const owner = { config, formerConfigs, step, places: [...new Set([...own.values(), ...former])] }
+  return yield* Destination.sync(yield* inProject(owner, onlyChecks), {
     ...request,
-    id: request.id + onlyChecks,
+    // A check leaves files as they are that a build would still rewrite, so it must not count as one.
+    id: JSON.stringify([request.id, config, formerConfigs, onlyChecks]),
     files: Effect.flatMap(request.files, (files) => atRealPaths(files, own))
   })
 })
@@ -128,7 +132,7 @@ export const syncStep = Effect.fnUntraced(function* (
 export const removeOrphans = Effect.fnUntraced(function* (
   options: Options
 ): Effect.fn.Return<void, Failure, Destination.Services> {
-  for (const step of (yield* formerPlaces(options.settings, options.places)).keys()) {
+  for (const [, step] of yield* inherited(options.settings, options.places)) {
     if (!options.places.has(step)) yield* syncStep(options, Destination.requestFor(step, Files.empty))
   }
 })

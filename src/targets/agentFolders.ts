@@ -25,7 +25,7 @@ export const agentFolders = ({ dirs, inProject = true, ...options }: AgentFolder
   )
   return target(
     {
-      name: "agent-folders",
+      name: ["agent-folders", ...(dirs ?? [])].join(" "),
       outputs: folders,
       each: ({ files, name }, write) => {
         for (const folder of folders) for (const { content, path } of files) write(`${folder}${name}/${path}`, content)

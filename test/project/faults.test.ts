@@ -120,9 +120,9 @@ test("a rename that Windows refuses for a moment is tried again, but not for eve
 })
 
 describe("where the outDir's disk ignores letter case", () => {
-  /** Each name in the outDir means the entry that is spelt alike in any case. */
-  const ignoringCase = (project) => {
-    const outDir = project.at(".build")
+  /** Each name in `folder` means the entry that is spelt alike in any case. */
+  const ignoringCase = (project, folder = ".build") => {
+    const outDir = project.at(folder)
     const spell = Effect.fnUntraced(function* (path) {
       if (typeof path !== "string" || !path.startsWith(`${outDir}/`)) return path
       let real = outDir
@@ -140,6 +140,16 @@ describe("where the outDir's disk ignores letter case", () => {
   test("two sources that would land on one file are a conflict", function* () {
     const project = yield* sandbox({ ...old, "skills/a/Read.md": "1", "skills/a/read.md": "2" })
     expect(tagsOf(yield* ignoringCase(project)(project.errors()))).toEqual(["OutputConflict"])
+  })
+
+  test("an output folder in the project whose name changes only in case keeps its files", function* () {
+    const project = yield* sandbox({})
+    for (const folder of ["Refs", "refs"]) {
+      const run = ({ write }) => write(`gen/${folder}/x`, "x")
+      const steps = [defineStep({ name: "gen", inProject: true, outputs: ["gen/"], run })]
+      yield* ignoringCase(project, "gen")(project.builds({ app: false, steps }))
+    }
+    expect(yield* project.tree("gen")).toEqual({ refs: "Directory", "refs/x": "-x" })
   })
 
   test("a source whose name changes only in case keeps its copy", function* () {

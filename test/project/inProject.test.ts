@@ -64,6 +64,28 @@ onEachDisk("outputs in the project", (test) => {
     expect(yield* project.tree("src/gen")).toEqual({ a: "-2\n" })
   })
 
+  test("are listed when a file that was the user's comes to be given as it is", function* () {
+    const project = yield* sandbox({ "src/gen/b": "b" })
+    for (const files of [{ a: "a" }, { a: "a", b: "b" }, { a: "A", b: "b" }, { a: "A" }]) {
+      yield* project.builds(writing(files))
+      yield* project.builds(writing(files), { check: true, force: true })
+      yield* project.builds(writing(files))
+    }
+    expect(yield* project.tree("src/gen")).toEqual({ a: "-A" })
+  })
+
+  test("pass to this config from a config file that is gone, and only from such a one", function* () {
+    const project = yield* sandbox({ "old.config.ts": "" })
+    yield* project.builds(writing({ a: "1", b: "1" }))
+    const list = (yield* project.read("bxagents.outputs")).replaceAll('"",', '"old.config.ts",')
+    yield* project.write({ "bxagents.outputs": list })
+    expect(tagsOf(yield* project.errors(writing({ a: "2" })))).toEqual(["OutputConflict"])
+    yield* project.remove("old.config.ts")
+    yield* project.builds(writing({ a: "2" }))
+    expect(yield* project.tree("src/gen")).toEqual({ a: "-2" })
+    expect(yield* project.read("bxagents.outputs")).not.toContain("old.config.ts")
+  })
+
   test("are compared by check, which blocks the steps that wait for them", function* () {
     const project = yield* sandbox()
     yield* project.builds(writing({ changed: "1", extra: "1" }))
@@ -93,6 +115,7 @@ onEachDisk("outputs in the project", (test) => {
     const project = yield* sandbox({
       "bxagents.outputs": list,
       "other/c.md": "Three.\n",
+      "other.config.ts": "",
       ...Object.fromEntries(Object.entries(files).map(([path, text]) => [`src/gen/${path}`, text]))
     })
     yield* project.builds(writing(files))
