@@ -79,6 +79,8 @@ export interface Place {
   readonly source?: string
   /** Where their exact copy ends up. Default: `.build/app/skills`. `false` where there is none to compare. */
   readonly copy?: string | false
+  /** The name of files that the tool changes on purpose. */
+  readonly rewrites?: string
 }
 
 let edits = 0
@@ -94,5 +96,8 @@ export const edit = ({ root, source = "skills" }: Place): string => {
 }
 
 /** Throws unless the output holds exactly the sources. */
-export const verify = ({ copy = ".build/app/skills", root, source = "skills" }: Place): void =>
-  void (copy !== false && execFileSync("diff", ["-rq", source, copy], { cwd: root }))
+export const verify = ({ copy = ".build/app/skills", rewrites, root, source = "skills" }: Place): void =>
+  void (
+    copy !== false &&
+    execFileSync("diff", ["-rq", ...(rewrites === undefined ? [] : ["-x", rewrites]), source, copy], { cwd: root })
+  )

@@ -61,13 +61,14 @@ export const ruler = (files: Files): Tool => ({
   copy: ".claude/skills"
 })
 
-/** It rewrites the frontmatter, so its output is no exact copy. */
+/** It needs Node 22 or later. */
 export const rulesync = (files: Files): Tool => ({
   name: "rulesync",
   root: create(within(".rulesync", files)),
   command: [node, binOf("rulesync"), "generate", "--targets", "claudecode", "--features", "skills"],
   source: ".rulesync/skills",
-  copy: false
+  copy: ".claude/skills",
+  rewrites: "SKILL.md"
 })
 
 export const turbo = (files: Files): Tool => ({

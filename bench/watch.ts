@@ -65,14 +65,14 @@ const reloading = async (): Promise<Row> => {
   const file = path.join(tool.root, "bxagents.config.ts")
   const text = fs.readFileSync(file, "utf8")
   const sizes: Array<number> = []
-  for (let round = 0; round < 400; round++) {
+  for (let round = 0; round < 500; round++) {
     fs.writeFileSync(`${file}.new`, text.replace("() => 1", `() => ${round + 2}`))
     await timed(() => fs.renameSync(`${file}.new`, file))
     sizes.push(megabytes())
   }
   stop()
-  // The collector lets the heap swing, so the lows are compared.
-  const growth = Math.min(...sizes.slice(300)) - Math.min(...sizes.slice(100, 200))
+  // The collector first widens the heap and then lets it swing, so late lows are compared.
+  const growth = Math.min(...sizes.slice(400)) - Math.min(...sizes.slice(200, 300))
   return ["memory gained over 200 reloads of the config", `${Math.round(growth)} MB`, goal("10 MB", growth <= 10)]
 }
 

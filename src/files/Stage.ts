@@ -73,13 +73,3 @@ export const write = Effect.fnUntraced(function* (
     })
   }
 })
-
-/** Gives a new folder that holds all of `files`. */
-export const toFolder = Effect.fnUntraced(function* (
-  files: Files,
-  through?: Disk
-): Effect.fn.Return<string, IoFailed, Run | Contents> {
-  const to = yield* (yield* Run).scratch
-  yield* write(files, [{ path: "", node: files.tree, to }], through)
-  return to
-})
