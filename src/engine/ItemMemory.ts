@@ -166,6 +166,9 @@ export const open = Effect.fnUntraced(function* (
   const setNumbers = new Map<string, number>()
 
   const store = (entries: ReadonlyArray<Entry>, tree: Tree.Folder) => {
+    // With nothing remembered, the next run of a step that is never skipped need not note on the disk that it began.
+    if (tree.count === 0 && entries.length > 0 && entries.every(({ id }) => id === unsound))
+      return ["items", "results", "files"].forEach((slot) => state.delete(step, slot))
     const sets: Array<Digests> = []
     const numbers = new Map<Digests, number>()
     const numberOf = (reads: Digests) => {
