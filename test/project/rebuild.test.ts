@@ -1,6 +1,6 @@
 import { expect } from "@effect/vitest"
 import { builtin, defineStep } from "bxagents"
-import { Effect } from "effect"
+import { Deferred, Effect } from "effect"
 import { onEachDisk, sandbox, skill, stepOf, tagsOf, thatRan } from "../support/Sandbox.ts"
 
 const files = { "skills/a/SKILL.md": skill("a"), "skills/a/ref/r.md": "first", "skills/b/SKILL.md": "No frontmatter." }
@@ -85,12 +85,15 @@ onEachDisk("a rebuild", (test) => {
 
   test("queues behind another, and says so", function* () {
     const project = yield* sandbox(files)
-    const events = []
-    const reports = yield* Effect.all(
-      [1, 2, 3].map(() => project.builds({}, { onEvent: ({ _tag }) => events.push(_tag) })),
-      { concurrency: 3 }
-    )
-    expect(reports.map(({ written }) => written).toSorted()).toEqual([0, 0, 11])
-    expect(events).toContain("Waiting")
+    const [holds, waits] = [yield* Deferred.make(), yield* Deferred.make()]
+    // The first build can end only once another has said that it waits.
+    const hold = defineStep({
+      name: "hold",
+      run: () => Effect.andThen(Deferred.succeed(holds, undefined), Deferred.await(waits))
+    })
+    const onEvent = ({ _tag }) => _tag === "Waiting" && Deferred.doneUnsafe(waits, Effect.void)
+    const later = Effect.andThen(Deferred.await(holds), project.builds({}, { onEvent }))
+    const reports = yield* Effect.all([project.builds({ steps: [hold] }), later, later], { concurrency: 3 })
+    expect(reports.map(({ written }) => written)).toEqual([11, 0, 0])
   })
 })
