@@ -1,34 +1,12 @@
 /** The targets that set bxagents against itself or against a fixed budget. */
-import type { Figures } from "./library.ts"
-import { cases, compiled, kinds, peakMegabytes, race, run, withArgs } from "./measure.ts"
+import { threeSteps } from "./configs.ts"
+import { cases, kinds, libraryFigures, peakMegabytes, race } from "./measure.ts"
 import { skills } from "./project.ts"
 import { goal, printTable, times } from "./table.ts"
-import { bxagents, cli } from "./tools.ts"
-
-const effectConfig = `import { builtin, defineConfig, defineStep } from "bxagents"
-import { Effect, FileSystem } from "effect"
-
-const step = (name: string) => defineStep({
-  name,
-  needs: { skills: builtin.checkDuplicates },
-  inputs: ["notes/*.md"],
-  outputs: [\`app/\${name}.txt\`],
-  run: ({ needs, out }) => Effect.gen(function* () {
-    const fs = yield* FileSystem.FileSystem
-    yield* fs.writeFileString(\`\${out}/app/\${name}.txt\`, String(needs.skills.length))
-  })
-})
-
-export default defineConfig({ steps: ["one", "two", "three"].map(step) })
-`
+import { bxagents, withCommand } from "./tools.ts"
 
 export const config = (): void => {
-  const files = { ...skills(20), "notes/a.md": "A note." }
-  const [bare, configured] = race(
-    [bxagents(files), bxagents({ ...files, "bxagents.config.ts": effectConfig })],
-    "no-op",
-    21
-  )
+  const [bare, configured] = race([bxagents(skills(20)), bxagents({ ...skills(20), ...threeSteps })], "no-op", 21)
   const added = configured! - bare!
   printTable(
     "A config with Effect and three cached steps",
@@ -56,9 +34,9 @@ export const scale = (): void => {
 
 export const commands = (): void => {
   const [large, small] = [bxagents(skills(1000)), bxagents(skills(20))]
-  const [cold, check, list] = race([large, withArgs(large, cli, "check"), withArgs(large, cli, "list")], "cold", 7)
+  const [cold, check, list] = race([large, withCommand(large, "check"), withCommand(large, "list")], "cold", 7)
   const [idle, help, flagged] = race(
-    [small, withArgs(small, cli, "--help"), withArgs(small, cli, "build", "--json")],
+    [small, withCommand(small, "--help"), withCommand(small, "build", "--json")],
     "no-op",
     21
   )
@@ -76,9 +54,7 @@ export const commands = (): void => {
 
 export const library = (): void => {
   const tool = bxagents(skills(1000))
-  const { layers, longestStall, msPerStep } = JSON.parse(
-    run(withArgs(tool, compiled("library.js"), tool.root)).stdout
-  ) as Figures
+  const { layers, longestStall, msPerStep } = libraryFigures(tool)
   const rows = kinds.map((kind) => {
     const [process] = race([tool], kind, 5)
     return [

@@ -31,3 +31,23 @@ export const allTargets = (files: Files): Tool => ({
   ),
   copy: ".build/plugin/skills"
 })
+
+const effectConfig = `import { builtin, defineConfig, defineStep } from "bxagents"
+import { Effect, FileSystem } from "effect"
+
+const step = (name: string) => defineStep({
+  name,
+  needs: { skills: builtin.checkDuplicates },
+  inputs: ["notes/*.md"],
+  outputs: [\`app/\${name}.txt\`],
+  run: ({ needs, out }) => Effect.gen(function* () {
+    const fs = yield* FileSystem.FileSystem
+    yield* fs.writeFileString(\`\${out}/app/\${name}.txt\`, String(needs.skills.length))
+  })
+})
+
+export default defineConfig({ steps: ["one", "two", "three"].map(step) })
+`
+
+/** A config with Effect and three cached steps, and their input. */
+export const threeSteps: Files = { "bxagents.config.ts": effectConfig, "notes/a.md": "A note." }

@@ -1,15 +1,20 @@
-/** `npm run bench -- [part…] [--collection <folder of skills>]` */
+/** `npm run bench -- [part…] [--collection <folder of skills>] [--against <another checkout>]` */
 import * as os from "node:os"
+import * as path from "node:path"
 import { parseArgs } from "node:util"
+import { partsAgainst } from "./against.ts"
 import * as budgets from "./budgets.ts"
 import { collection, copiers, huge, large, small } from "./rivals.ts"
 import * as steps from "./steps.ts"
 import { watch } from "./watch.ts"
 
-const { positionals, values } = parseArgs({ allowPositionals: true, options: { collection: { type: "string" } } })
-const folder = values.collection
+const { positionals, values } = parseArgs({
+  allowPositionals: true,
+  options: { against: { type: "string" }, collection: { type: "string" } }
+})
+const { against, collection: folder } = values
 
-const parts: Readonly<Record<string, () => void | Promise<void>>> = {
+const usualParts: Readonly<Record<string, () => void | Promise<void>>> = {
   large,
   small,
   copiers,
@@ -20,6 +25,8 @@ const parts: Readonly<Record<string, () => void | Promise<void>>> = {
   // Last, because its files make this process large, and each start of another one slower.
   huge
 }
+
+const parts = against === undefined ? usualParts : partsAgainst(path.resolve(against), folder)
 
 console.log(`## Node ${process.versions.node}, ${os.type()}, ${os.availableParallelism()} cores`)
 for (const name of positionals.length > 0 ? positionals : Object.keys(parts)) {

@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import * as path from "node:path"
+import type { Figures } from "./library.ts"
 import { checkout, edit, scratch, verify } from "./project.ts"
 import type { Tool } from "./tools.ts"
 
@@ -84,3 +85,10 @@ export const peakMegabytes = (tool: Tool): number =>
       .stderr.split("\n")
       .at(-1)
   ) / 1024
+
+/** The program runs from within the project, and so imports the bxagents that is linked there. */
+export const libraryFigures = (tool: Tool): Figures => {
+  const program = path.join(tool.root, "library.js")
+  fs.copyFileSync(compiled("library.js"), program)
+  return JSON.parse(run(withArgs(tool, program, tool.root)).stdout)
+}

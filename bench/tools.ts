@@ -12,7 +12,7 @@ export interface Tool extends Place {
 const modules = path.join(checkout, "bench/node_modules")
 const node = process.execPath
 
-export const cli: string = path.join(checkout, "dist/bin/bxagents.cjs")
+const cliOf = (built: string): string => path.join(built, "dist/bin/bxagents.cjs")
 
 const binOf = (name: string) => fs.realpathSync(path.join(modules, ".bin", name))
 
@@ -36,12 +36,20 @@ const withScript = (files: Files, manifest: object = {}, more: Readonly<Record<s
   return root
 }
 
-export const bxagents = (files: Files): Tool => {
+/** `built` is a checkout of bxagents. */
+export const bxagents = (files: Files, built = checkout): Tool => {
   const root = create({ ...files, "package.json": '{ "name": "project", "type": "module" }' })
-  link(root, "node_modules/bxagents", checkout)
-  link(root, "node_modules/effect", path.join(checkout, "node_modules/effect"))
-  return { name: "bxagents", root, command: [node, cli, "build"] }
+  link(root, "node_modules/bxagents", built)
+  for (const name of ["effect", "@effect"]) link(root, `node_modules/${name}`, path.join(built, "node_modules", name))
+  return { name: "bxagents", root, command: [node, cliOf(built), "build"] }
 }
+
+/** Another command of that bxagents, in the same project. */
+export const withCommand = (tool: Tool, ...args: Array<string>): Tool => ({
+  ...tool,
+  command: [...tool.command.slice(0, 2), ...args],
+  copy: false
+})
 
 /** bxagents with a config, which is an object's text. */
 export const configured = (files: Files, config: string, preamble = ""): Tool =>

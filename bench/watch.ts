@@ -8,10 +8,10 @@ import { allTargets, trivial } from "./configs.ts"
 import { environment, median } from "./measure.ts"
 import { edit, skills, verify } from "./project.ts"
 import { goal, printTable, type Row, times } from "./table.ts"
-import { bxagents, cli, type Tool } from "./tools.ts"
+import { bxagents, type Tool, withCommand } from "./tools.ts"
 
 const start = async (tool: Tool) => {
-  const child = spawn(process.execPath, [cli, "watch", "--json"], {
+  const child = spawn(process.execPath, withCommand(tool, "watch", "--json").command.slice(1), {
     cwd: tool.root,
     env: environment,
     stdio: ["ignore", "pipe", "ignore"]
@@ -32,20 +32,25 @@ const start = async (tool: Tool) => {
   }
 }
 
-const oneEdit = async (what: string, tool: Tool, most: number): Promise<Row> => {
-  const { stop, timed } = await start(tool)
-  const delays: Array<number> = []
-  for (let round = 0; round < 11; round++) {
-    await setTimeout(400)
-    delays.push(await timed(() => edit(tool)))
+/** For each tool, the median time from an edit to the report. They take turns. */
+export const editDelays = async (tools: ReadonlyArray<Tool>, rounds: number): Promise<Array<number>> => {
+  const watches = await Promise.all(
+    tools.map(async (tool) => ({ ...(await start(tool)), tool, delays: Array<number>() }))
+  )
+  for (let round = 0; round < rounds; round++) {
+    for (const { delays, timed, tool } of watches) {
+      await setTimeout(400)
+      delays.push(await timed(() => edit(tool)))
+    }
   }
-  stop()
-  verify(tool)
-  return [
-    `from an edit to the report, ${what}`,
-    `${Math.round(median(delays))} ms`,
-    goal(`${most} ms`, median(delays) <= most)
-  ]
+  for (const { stop } of watches) stop()
+  tools.forEach(verify)
+  return watches.map(({ delays }) => median(delays))
+}
+
+const oneEdit = async (what: string, tool: Tool, most: number): Promise<Row> => {
+  const [ms] = await editDelays([tool], 11)
+  return [`from an edit to the report, ${what}`, `${Math.round(ms!)} ms`, goal(`${most} ms`, ms! <= most)]
 }
 
 const deleting = async (count: number) => {

@@ -1,0 +1,106 @@
+/** This checkout beside another one, such as the last release, on all that needs no rival. */
+import { threeSteps } from "./configs.ts"
+import type { Figures } from "./library.ts"
+import { cases, kinds, libraryFigures, median, peakMegabytes, race } from "./measure.ts"
+import { checkout, type Files, filesIn, hugeFiles, skills } from "./project.ts"
+import { goal, printTable, type Row, times } from "./table.ts"
+import { bxagents, withCommand } from "./tools.ts"
+import { editDelays } from "./watch.ts"
+
+const mostSlowdown = 1.1
+
+const row = (what: string, [own, other]: ReadonlyArray<number>): Row => [
+  what,
+  ...[own!, other!].map((figure) => (figure < 1 ? figure.toFixed(3) : figure)),
+  times(own! / other!),
+  goal(times(mostSlowdown), own! <= mostSlowdown * other!)
+]
+
+const print = (title: string, rows: ReadonlyArray<Row>) =>
+  printTable(title, ["case", "this checkout", "the other", "takes", "target"], rows)
+
+/** `other` must be installed and built. */
+export const partsAgainst = (
+  other: string,
+  collection: string | undefined
+): Readonly<Record<string, () => void | Promise<void>>> => {
+  const both = (files: Files) => [checkout, other].map((built) => bxagents(files, built))
+
+  const builds = (title: string, files: Files, rounds: number) => {
+    const tools = both(files)
+    print(
+      title,
+      kinds.map((kind) => row(kind, race(tools, kind, rounds)))
+    )
+  }
+
+  const scale = () => {
+    const tools = both(skills(10_000))
+    const rows = kinds.flatMap((kind) => [
+      row(kind, race(tools, kind, kind === "cold" ? 3 : 9, 1)),
+      row(
+        `${kind}, peak MB`,
+        tools.map((tool) => median([1, 2, 3].map(() => (cases[kind](tool), peakMegabytes(tool)))))
+      )
+    ])
+    print("10,000 skills", rows)
+  }
+
+  const commands = () => {
+    const [large, small] = [both(skills(1000)), both(skills(20))]
+    const running = (tools: typeof large, ...args: Array<string>) => tools.map((tool) => withCommand(tool, ...args))
+    print("Other commands", [
+      row("`check`, 1,000 skills, never built", race(running(large, "check"), "cold", 15)),
+      row("`list`, 1,000 skills, never built", race(running(large, "list"), "cold", 15)),
+      row("`--help`", race(running(small, "--help"), "no-op", 61)),
+      row("a small no-op with `--json`", race(running(small, "build", "--json"), "no-op", 61))
+    ])
+  }
+
+  const library = () => {
+    const tools = both(skills(1000))
+    const runs = [1, 2, 3].map(() => tools.map(libraryFigures))
+    const of = (pick: (figures: Figures) => number) =>
+      tools.map((_, at) => median(runs.map((figures) => pick(figures[at]!))))
+    const layers = [
+      ["tuned", "`bxagents/node`"],
+      ["plain", "`NodeServices`"],
+      ["memory", "memory"]
+    ] as const
+    print("The library, 1,000 skills", [
+      ...layers.flatMap(([layer, name]) =>
+        kinds.map((kind) =>
+          row(
+            `on ${name}, ${kind}`,
+            of((all) => all.layers[layer][kind])
+          )
+        )
+      ),
+      row(
+        "longest stall of the event loop",
+        of(({ longestStall }) => longestStall)
+      ),
+      ...(["wide", "chain"] as const).map((shape) =>
+        row(
+          `a step among 1,000, ${shape}`,
+          of(({ msPerStep }) => msPerStep[shape])
+        )
+      )
+    ])
+  }
+
+  return {
+    large: () => builds("1,000 skills", skills(1000), 21),
+    small: () => builds("20 skills", skills(20), 61),
+    config: () =>
+      print("Effect and three cached steps", [row("no-op", race(both({ ...skills(20), ...threeSteps }), "no-op", 61))]),
+    commands,
+    library,
+    watch: async () => print("`watch`", [row("from an edit to the report", await editDelays(both(skills(1000)), 31))]),
+    scale,
+    ...(collection !== undefined && {
+      collection: () => builds("A real collection", filesIn(collection, "skills"), 31)
+    }),
+    huge: () => builds("Four files of 100 MB", hugeFiles(4, 100), 15)
+  }
+}
