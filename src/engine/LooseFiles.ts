@@ -11,7 +11,7 @@ import { assumedReader } from "../disk/Watcher.ts"
 import type { Contents } from "../files/Contents.ts"
 import * as Gitignore from "../files/Gitignore.ts"
 import * as Globs from "../files/Globs.ts"
-import type { Filter, Rules } from "../files/Rules.ts"
+import type { Entered, Filter, Rules } from "../files/Rules.ts"
 import * as Snapshot from "../files/Snapshot.ts"
 import * as Tree from "../files/Tree.ts"
 import * as TreeDiff from "../files/TreeDiff.ts"
@@ -59,14 +59,18 @@ const rulesFor = Effect.fnUntraced(function* (
     ...own,
     heeds: (name) => name === Gitignore.fileName,
     ignores: (name, kind) => Gitignore.ignores(scope, join(folder, name), kind === "folder"),
-    enter: Effect.fnUntraced(function* ({ names, path, real }) {
-      const level = yield* Gitignore.levelAt(platform, real, names)
-      // A root that is ignored whole, as one in a temporary folder may be, still has files that its commands read.
-      const isIgnoredRoot = path === "" && Gitignore.ignores(scope, real, true)
-      const inner = yield* Gitignore.descend(isIgnoredRoot ? Gitignore.open : scope, level)
-      const mark = Gitignore.markOf(level) + Globs.markOf(declared, path, names)
-      return filterIn(inner, real, { mark: mark || undefined, isVolatile: level.text !== undefined && path !== "" })
-    })
+    enter: (inner) => enter(scope, inner)
+  })
+  const enter = Effect.fnUntraced(function* (
+    scope: Gitignore.Scope,
+    { names, path, real }: Entered
+  ): Effect.fn.Return<Filter> {
+    const level = yield* Gitignore.levelOf(platform, real, names)
+    // A root that is ignored whole, as one in a temporary folder may be, still has files that its commands read.
+    const isIgnoredRoot = path === "" && Gitignore.ignores(scope, real, true)
+    const inner = yield* Gitignore.descend(isIgnoredRoot ? Gitignore.open : scope, level)
+    const mark = Gitignore.markOf(level) + Globs.markOf(declared, path, names)
+    return filterIn(inner, real, { mark: mark || undefined, isVolatile: level.text !== undefined && path !== "" })
   })
   return {
     admits: (path) => !neverLoose.has(nameOf(path)) && !except.some((other) => contains(other, path)),

@@ -1,5 +1,6 @@
 /** What `.gitignore` files ignore, worked out as git does it, but without git. All paths are real and absolute. */
 import * as Effect from "effect/Effect"
+import * as RegExps from "effect/RegExp"
 import type { Ignore } from "ignore"
 import * as Digest from "../disk/Digest.ts"
 import { contains, join } from "../disk/paths.ts"
@@ -16,10 +17,18 @@ export interface Level {
   readonly isRepository: boolean
 }
 
+/** The rules of one file. */
+interface Matcher {
+  readonly folder: string
+  /** Finds something in every path that a rule could match. */
+  readonly clues: RegExp
+  readonly rules: () => Ignore
+}
+
 /** The rules for the entries of one folder. */
 export interface Scope {
   /** The innermost first. */
-  readonly matchers: ReadonlyArray<{ readonly folder: string; readonly matcher: Ignore }>
+  readonly matchers: ReadonlyArray<Matcher>
   /** Whether the folder itself is ignored, and so all in it. */
   readonly isIgnored: boolean
   /** Equal for equal rules. */
@@ -28,20 +37,25 @@ export interface Scope {
 
 export const open: Scope = { matchers: [], isIgnored: false, id: "" }
 
-/** `names` are the folder's, where they are known. A file that cannot be read ignores nothing, as for git. */
-export const levelAt = Effect.fnUntraced(function* (
-  platform: Platform,
-  folder: string,
-  names?: ReadonlyArray<string>
-): Effect.fn.Return<Level> {
-  const file = join(folder, fileName)
-  if (names === undefined) (yield* Watcher).path(file)
-  const bytes =
-    names?.includes(fileName) === false
-      ? undefined
-      : yield* Effect.orElseSucceed(platform.readFile(file), () => undefined)
-  const isRepository = names?.includes(".git") ?? (yield* platform.disk.stat([join(folder, ".git")]))[0] !== undefined
-  return { folder, text: bytes && new TextDecoder().decode(bytes), isRepository }
+const readText = (platform: Platform, folder: string) =>
+  Effect.match(platform.readFile(join(folder, fileName)), {
+    onSuccess: (bytes) => bytes && new TextDecoder().decode(bytes),
+    // A file that cannot be read ignores nothing, as for git.
+    onFailure: () => undefined
+  })
+
+/** For a folder that has been listed. */
+export const levelOf = (platform: Platform, folder: string, names: ReadonlyArray<string>): Effect.Effect<Level> =>
+  Effect.mapEager(names.includes(fileName) ? readText(platform, folder) : Effect.undefined, (text) => ({
+    folder,
+    text,
+    isRepository: names.includes(".git")
+  }))
+
+export const levelAt = Effect.fnUntraced(function* (platform: Platform, folder: string): Effect.fn.Return<Level> {
+  ;(yield* Watcher).path(join(folder, fileName))
+  const [repository] = yield* platform.disk.stat([join(folder, ".git")])
+  return { folder, text: yield* readText(platform, folder), isRepository: repository !== undefined }
 })
 
 /** The levels from the workspace down to the folder that holds `path`. Outside the workspace there are none. */
@@ -64,42 +78,69 @@ export const keyOf = (levels: ReadonlyArray<Level>): unknown =>
 export const markOf = ({ isRepository, text }: Level): string =>
   (isRepository ? "repository" : "") + (text === undefined ? "" : Digest.of(text))
 
+/** The longest piece of plain text in a rule. A path without it cannot match. */
+const clueIn = (rule: string): string =>
+  rule.split(/^!|\[.*\]|\[.*|[*?\\/\s]/s).reduce((longest, piece) => (piece.length > longest.length ? piece : longest))
+
+/** Most paths hold no clue. Those are spared the library, which tries each rule and remembers each path. */
+const cluesIn = (text: string): RegExp => {
+  const rules = text.split(/\r?\n/).filter((line) => !/^#|^ *$/.test(line))
+  return new RegExp(rules.map((rule) => RegExps.escape(clueIn(rule))).join("|"))
+}
+
 const relative = (folder: string, path: string, isFolder: boolean) =>
-  path.slice(join(folder, "x").length - 1) + (isFolder ? "/" : "")
+  path.slice(folder.endsWith("/") ? folder.length : folder.length + 1) + (isFolder ? "/" : "")
+
+/** `undefined` where no rule matches. */
+const verdictOf = ({ clues, folder, rules }: Matcher, path: string, isFolder: boolean): boolean | undefined => {
+  const inner = relative(folder, path, isFolder)
+  if (!clues.test(inner)) return undefined
+  const { ignored, unignored } = rules().test(inner)
+  return ignored || unignored ? ignored : undefined
+}
 
 export const ignores = ({ isIgnored, matchers }: Scope, path: string, isFolder: boolean): boolean => {
   if (isIgnored) return true
-  for (const { folder, matcher } of matchers) {
-    const { ignored, unignored } = matcher.test(relative(folder, path, isFolder))
-    if (ignored || unignored) return ignored
+  for (const matcher of matchers) {
+    const verdict = verdictOf(matcher, path, isFolder)
+    if (verdict !== undefined) return verdict
   }
   return false
 }
 
-const matcherOf = (rules: ReadonlyArray<string | Ignore>) =>
+/** The rules are compiled when the first path has a clue. */
+const rulesOf = (patterns: () => Parameters<Ignore["add"]>[0]): Effect.Effect<() => Ignore> =>
   Effect.map(
     Effect.promise(() => import("ignore")),
-    ({ default: ignore }) => ignore({ ignorecase: false, allowRelativePaths: true }).add(rules)
+    ({ default: ignore }) => {
+      let rules: Ignore | undefined
+      return () => (rules ??= ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns()))
+    }
   )
 
-/** The scope in a folder, from that of the folder above it. */
-export const descend = Effect.fnUntraced(function* (
+const withLevel = Effect.fnUntraced(function* (
   outer: Scope,
   { folder, isRepository, text }: Level
 ): Effect.fn.Return<Scope> {
-  if (ignores(outer, folder, true)) return { ...outer, isIgnored: true }
   let { id, matchers } = isRepository ? open : outer
-  for (const [index, level] of matchers.entries()) {
-    const path = relative(level.folder, folder, true)
-    if (index === 0 || !level.matcher.ignores(path)) continue
-    // An inner file has taken this folder back in. The outer one's matcher would still ignore all below it.
-    const matcher = yield* matcherOf([level.matcher, `!/${path.replace(/[\\*?[\] ]/g, "\\$&")}`])
-    matchers = matchers.with(index, { ...level, matcher })
+  for (let index = 1; index < matchers.length; index++) {
+    const matcher = matchers[index]!
+    if (verdictOf(matcher, folder, true) !== true) continue
+    // An inner file has taken this folder back in. The outer one's rules would still ignore all below it.
+    const exception = `!/${relative(matcher.folder, folder, true).replace(/[\\*?[\] ]/g, "\\$&")}`
+    matchers = matchers.with(index, { ...matcher, rules: yield* rulesOf(() => [matcher.rules(), exception]) })
   }
   if (text === undefined) return { matchers, isIgnored: false, id }
-  const matcher = (yield* matcherOf([])).add(text)
-  return { matchers: [{ folder, matcher }, ...matchers], isIgnored: false, id: Digest.of(id + text) }
+  const own = { folder, clues: cluesIn(text), rules: yield* rulesOf(() => text) }
+  return { matchers: [own, ...matchers], isIgnored: false, id: Digest.of(id + text) }
 })
+
+/** The scope in a folder, from that of the folder above it. */
+export const descend = (outer: Scope, level: Level): Effect.Effect<Scope> => {
+  if (ignores(outer, level.folder, true)) return Effect.succeed({ ...outer, isIgnored: true })
+  const changesNothing = level.text === undefined && !level.isRepository && outer.matchers.length < 2
+  return changesNothing ? Effect.succeed(outer) : withLevel(outer, level)
+}
 
 export const scopeOf = Effect.fnUntraced(function* (levels: ReadonlyArray<Level>): Effect.fn.Return<Scope> {
   let scope = open

@@ -38,14 +38,16 @@ export const compile = (patterns: ReadonlyArray<string>, options: { readonly dot
           )
       )
 
+const isBracketed = (name: string) => name.includes("[")
+
 /** The mark of a folder for a walk's filter, once each of `all` has noticed it. Their paths start at `base`. */
 export const markOf = (all: ReadonlyArray<Globs>, path: string, names: ReadonlyArray<string>, base = ""): string =>
-  all.flatMap((globs) => globs.notice(join(base, path), names)).join("/")
+  names.some(isBracketed) ? all.flatMap((globs) => globs.notice(join(base, path), names)).join("/") : ""
 
 /** A walk's filter that only lets `all` notice each folder. */
 export const noticing = (all: ReadonlyArray<Globs>, mark?: string): Filter => ({
   mark,
   ignores: () => false,
-  heeds: (name) => name.includes("["),
+  heeds: isBracketed,
   enter: ({ names, path }) => Effect.succeed(noticing(all, markOf(all, path, names) || undefined))
 })

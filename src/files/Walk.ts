@@ -6,7 +6,7 @@ import { contains, join } from "../disk/paths.ts"
 import * as Permissions from "../disk/Permissions.ts"
 import type { Platform } from "../disk/Platform.ts"
 import * as Stamp from "../disk/Stamp.ts"
-import type { Watcher } from "../disk/Watcher.ts"
+import { none as unwatched, type Watcher } from "../disk/Watcher.ts"
 import { BrokenSymlink, type BuildError, LimitExceeded, SymlinkCycle, UnsupportedFile } from "../report/Errors.ts"
 import { type Filter, limits, mattersIn, type Rules } from "./Rules.ts"
 import * as Tree from "./Tree.ts"
@@ -105,6 +105,8 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
   }
   const holds = (before: Tree.Node | undefined, stamp: Stamp.Stamp) =>
     request.trustsStamps && Stamp.proves(before?.stamp, stamp)
+  const announce = ({ path, real }: Place, filter: Filter | undefined) =>
+    watcher !== unwatched && watcher.folder(reader, real, mattersIn(rules, path, filter))
   const fileAt = (place: Place) => join(label, place.path)
   const count = (limit: keyof typeof seen, more: number, place: Place): Effect.Effect<void, LimitExceeded> =>
     (seen[limit] += more) > limits[limit] && rules.unlimited !== true
@@ -187,7 +189,7 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
   ): Effect.fn.Return<Found, LimitExceeded> {
     // A stamp from before the watcher came to a folder says nothing of the time in between.
     const wasFollowed = watcher.covers(reader, folder.real)
-    watcher.folder(reader, folder.real, mattersIn(rules, folder.path, undefined))
+    announce(folder, undefined)
     const earlier = folder.before?.kind === "folder" ? folder.before.entries : undefined
     const note = notes.get(folder.path)
     const isUnchanged =
@@ -205,7 +207,7 @@ export const walk = (platform: Platform, request: Request): Effect.Effect<Readin
       watcher.folder(reader, folder.real, folder.filter?.heeds ?? (() => false))
       return filter
     }
-    if (filter !== undefined) watcher.folder(reader, folder.real, mattersIn(rules, folder.path, filter))
+    if (filter !== undefined) announce(folder, filter)
     const trustsListings = folder.trustsListings && filter?.mark === note?.mark
 
     const entries = new Map<string, Tree.Node>()

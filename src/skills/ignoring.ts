@@ -1,10 +1,10 @@
 /** Leaves out of a source what git ignores, so that a working tree ships what a fresh clone would. */
 import * as Effect from "effect/Effect"
-import { contains, join, partsOf } from "../disk/paths.ts"
+import { contains, join, nameOf, partsOf } from "../disk/paths.ts"
 import { namesIn, type Platform, upFrom } from "../disk/Platform.ts"
 import * as Gitignore from "../files/Gitignore.ts"
 import * as Globs from "../files/Globs.ts"
-import type { Filter, Rules } from "../files/Rules.ts"
+import type { Entered, Filter, Rules } from "../files/Rules.ts"
 import { UnsafeSymlink } from "../report/Errors.ts"
 import { isSkillFileName } from "./Skill.ts"
 
@@ -42,7 +42,12 @@ const holdsBelow = Effect.fnUntraced(function* (
   return false
 })
 
-const isPackagesFolder = (path: string) => partsOf(path).includes("node_modules")
+const isPackagesFolder = (path: string) => /(^|\/)node_modules(\/|$)/.test(path)
+
+/** Marks a Python environment. */
+const environmentFile = "pyvenv.cfg"
+
+const heeds = (name: string) => name === Gitignore.fileName || name === environmentFile || isSkillFileName(name)
 
 /** Where a walk stands. */
 interface Position {
@@ -65,9 +70,10 @@ export const ignoring = Effect.fnUntraced(function* (
   const scopeAbove = (levels: ReadonlyArray<Gitignore.Level>, real: string) =>
     Effect.map(Gitignore.scopeOf(levels), (scope) => (Gitignore.ignores(scope, real, true) ? Gitignore.open : scope))
 
-  const filterAt = (at: Position, own: Pick<Filter, "mark" | "isVolatile">): Filter => ({
-    ...own,
-    heeds: (name) => name === Gitignore.fileName || name === "pyvenv.cfg" || isSkillFileName(name),
+  const filterAt = (at: Position, { isVolatile = false, mark }: Pick<Filter, "mark" | "isVolatile">): Filter => ({
+    mark,
+    isVolatile,
+    heeds,
     ignores: (name, kind) => {
       if (!Gitignore.ignores(at.scope, join(at.real, name), kind === "folder") || name === at.exempt) return false
       const path = join(at.path, name)
@@ -76,49 +82,53 @@ export const ignoring = Effect.fnUntraced(function* (
         kind === "file" || kind === "special" || !(mayBeSkill(path, at.isInSkill) || alsoCopy.leadsTo(fromRoot(path)))
       )
     },
-    enter: Effect.fnUntraced(function* ({ isLink, names, path, real }) {
-      if (path !== "" && names.includes("pyvenv.cfg")) return "unwanted"
-      const level = yield* Gitignore.levelAt(platform, real, names)
-      const place = path === "" ? real : join(at.real, partsOf(path).at(-1)!)
-      const skillFile = path !== "" && mayBeSkill(path, at.isInSkill) ? names.find(isSkillFileName) : undefined
-      const isIgnored = Gitignore.ignores(at.scope, place, true)
-      if (isIgnored && skillFile === undefined && !alsoCopy.matchesFolder(fromRoot(path))) {
-        const maySkills = (inner: string) => mayBeSkill(inner, at.isInSkill)
-        const isSought = (inner: string, name: string) =>
-          alsoCopy.matches(fromRoot(inner)) || (isSkillFileName(name) && maySkills(inner.slice(0, -name.length - 1)))
-        if (
-          !(yield* holdsBelow(
-            platform,
-            [real, path],
-            isSought,
-            (inner) => maySkills(inner) || alsoCopy.leadsTo(fromRoot(inner))
-          ))
-        )
-          return "ignored"
-      }
+    enter: (inner) => enter(at, inner)
+  })
 
-      const outer = isLink ? yield* scopeAbove(yield* Gitignore.levelsAbove(platform, real), real) : at.scope
-      const usual = yield* Gitignore.descend(outer, level)
-      const isInstalled = skillFile !== undefined && Gitignore.ignores(usual, join(real, skillFile), false)
-      const scope = isInstalled ? yield* Gitignore.descend(Gitignore.open, level) : usual
-      const mark = [
-        Gitignore.markOf(level),
-        isInstalled ? "installed" : "",
-        isLink ? scope.id : "",
-        Globs.markOf(globs, path, names),
-        Globs.markOf([alsoCopy], path, names, label)
-      ].join("")
-      return filterAt(
-        {
-          scope,
-          real,
-          path,
-          isInSkill: at.isInSkill || skillFile !== undefined,
-          exempt: isInstalled ? skillFile : undefined
-        },
-        { mark: mark || undefined, isVolatile: level.text !== undefined && path !== "" }
+  const enter = Effect.fnUntraced(function* (
+    at: Position,
+    { isLink, names, path, real }: Entered
+  ): Effect.fn.Return<Filter | "ignored" | "unwanted"> {
+    if (path !== "" && names.includes(environmentFile)) return "unwanted"
+    const level = yield* Gitignore.levelOf(platform, real, names)
+    const place = path === "" ? real : join(at.real, nameOf(path))
+    const skillFile = path !== "" && mayBeSkill(path, at.isInSkill) ? names.find(isSkillFileName) : undefined
+    const isIgnored = Gitignore.ignores(at.scope, place, true)
+    if (isIgnored && skillFile === undefined && !alsoCopy.matchesFolder(fromRoot(path))) {
+      const maySkills = (inner: string) => mayBeSkill(inner, at.isInSkill)
+      const isSought = (inner: string, name: string) =>
+        alsoCopy.matches(fromRoot(inner)) || (isSkillFileName(name) && maySkills(inner.slice(0, -name.length - 1)))
+      if (
+        !(yield* holdsBelow(
+          platform,
+          [real, path],
+          isSought,
+          (inner) => maySkills(inner) || alsoCopy.leadsTo(fromRoot(inner))
+        ))
       )
-    })
+        return "ignored"
+    }
+
+    const outer = isLink ? yield* scopeAbove(yield* Gitignore.levelsAbove(platform, real), real) : at.scope
+    const usual = yield* Gitignore.descend(outer, level)
+    const isInstalled = skillFile !== undefined && Gitignore.ignores(usual, join(real, skillFile), false)
+    const scope = isInstalled ? yield* Gitignore.descend(Gitignore.open, level) : usual
+    const mark =
+      Gitignore.markOf(level) +
+      (isInstalled ? "installed" : "") +
+      (isLink ? scope.id : "") +
+      Globs.markOf(globs, path, names) +
+      Globs.markOf([alsoCopy], path, names, label)
+    return filterAt(
+      {
+        scope,
+        real,
+        path,
+        isInSkill: at.isInSkill || skillFile !== undefined,
+        exempt: isInstalled ? skillFile : undefined
+      },
+      { mark: mark || undefined, isVolatile: level.text !== undefined && path !== "" }
+    )
   })
 
   const isIgnored = (real: string, isFolder: boolean, from?: string) =>

@@ -27,7 +27,13 @@ const patterns = [
   "note  ",
   "# note",
   "app/a",
-  "/app/*/b"
+  "/app/*/b",
+  "[fk]*.l[o]g",
+  "*e[!x]p.*",
+  "n?te",
+  "\\note",
+  "a\\ b/",
+  "no[te"
 ]
 
 for (const seed of [1, 2, 3, 4]) {
