@@ -1,5 +1,6 @@
 /** Credentials and invisible text, which should not be published with a skill. */
 import { HiddenText, SecretFound } from "../report/Errors.ts"
+import { decodeText } from "./text.ts"
 
 const kinds: ReadonlyArray<readonly [kind: string, pattern: RegExp]> = [
   // A heading alone, as in a text about keys, is no key.
@@ -51,15 +52,16 @@ const lineCounter = (text: string) => {
  */
 export const findLeaks = (file: string, content: Uint8Array): Array<SecretFound | HiddenText> => {
   if (content.subarray(0, 8000).includes(0)) return []
-  const text = new TextDecoder().decode(content)
+  const text = decodeText(content)
+  const isAscii = text.length === content.length
+  if (isAscii && text.search(anySecret) === -1) return []
   const [secretLine, hiddenLine] = [lineCounter(text), lineCounter(text)]
   const secrets = [...text.matchAll(anySecret)]
     .map((match) => ({ match, kind: kinds[match.findIndex((group, at) => at > 0 && group !== undefined) - 1]![0] }))
     .filter(({ kind, match }) => kind === "private key" || !isPlaceholder(match[0]))
     .map(({ kind, match }) => new SecretFound({ file, line: secretLine(match.index), kind }))
-  const hidden =
-    text.length === content.length
-      ? []
-      : [...text.matchAll(hiddenOrFlag)].filter(([, flag]) => flag === undefined).map(({ index }) => hiddenLine(index))
+  const hidden = isAscii
+    ? []
+    : [...text.matchAll(hiddenOrFlag)].filter(([, flag]) => flag === undefined).map(({ index }) => hiddenLine(index))
   return [...secrets, ...[...new Set(hidden)].map((line) => new HiddenText({ file, line }))]
 }

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Layout from "../coldbox/layout.ts"
 import { contains, join, parentOf } from "../disk/paths.ts"
 import { Run } from "../disk/Run.ts"
-import { Contents } from "../files/Contents.ts"
+import { Contents, type Entry } from "../files/Contents.ts"
 import type { Files } from "../files/Files.ts"
 import * as Tree from "../files/Tree.ts"
 import type { IoFailed } from "../report/Errors.ts"
@@ -21,34 +21,58 @@ import { bodyOf, decodeText } from "./text.ts"
 /** A larger file is data, and is not searched. */
 const largestText = 32 * 2 ** 20
 
-/** `path` is the linking file's place in `copied`, and `skillFolder` its skill's. */
-const deadLink = Effect.fnUntraced(function* (
-  copied: Files,
-  path: string,
-  skillFolder: string,
-  target: string,
-  line: number
-) {
-  const { outDir, platform } = yield* Run
-  const { file } = copied.originOf(path)
-  // Agents also read a path as one from the skill's folder.
-  for (const from of [parentOf(path), skillFolder]) {
-    const inApp = platform.resolve(outDir, from, target)
-    if (contains(outDir, inApp) && Tree.at(copied.tree, inApp.slice(outDir.length)) !== undefined) return []
-  }
+const deadLink = Effect.fnUntraced(function* (file: string, target: string, line: number) {
+  const { platform } = yield* Run
   const inSource = yield* Effect.orElseSucceed(platform.stat(platform.resolve(parentOf(file), target)), () => undefined)
-  return [
-    inSource === undefined
-      ? warning("BrokenLink", `This links to ${target}, which does not exist. Add the file, or mend the link.`, {
-          file,
-          line
-        })
-      : warning(
-          "LinkNotCopied",
-          `This links to ${target}, which will not be in the app. Move it into the skill's folder. If it is a dot name or git ignores it, name it in \`alsoCopy\`.`,
-          { file, line }
-        )
-  ]
+  return inSource === undefined
+    ? warning("BrokenLink", `This links to ${target}, which does not exist. Add the file, or mend the link.`, {
+        file,
+        line
+      })
+    : warning(
+        "LinkNotCopied",
+        `This links to ${target}, which will not be in the app. Move it into the skill's folder. If it is a dot name or git ignores it, name it in \`alsoCopy\`.`,
+        { file, line }
+      )
+})
+
+const isUnwritten = ({ document, name }: NamedSkill, body: string) =>
+  body.includes(placeholders.body) || document.description === placeholders.description(name)
+
+const unwrittenText = "This skill still has the text that `add skill` wrote. Write its description and instructions."
+
+/** Reads every file of the skills, for leaks, placeholders and dead links. */
+const searchFiles = Effect.fnUntraced(function* (copied: Files, all: ReadonlyArray<NamedSkill>) {
+  const { outDir, platform } = yield* Run
+  const skills = new Map(all.map((skill) => [join(Layout.skillsFolder, parentOf(skill.path)), skill]))
+  const isCopied = (folder: string, target: string) => {
+    const inApp = platform.resolve(outDir, folder, target)
+    return contains(outDir, inApp) && Tree.at(copied.tree, inApp.slice(outDir.length)) !== undefined
+  }
+  const warnings: Array<Warning> = []
+  const deadLinks: Array<Effect.Effect<Warning, never, Run>> = []
+
+  const search = (content: Uint8Array, { path }: Entry) => {
+    const { file } = copied.originOf(path)
+    for (const { _tag, line, message } of findLeaks(file, content)) warnings.push({ _tag, message, file, line })
+    if (!/\.(md|markdown)$/i.test(path)) return
+    let folder = parentOf(path)
+    while (folder !== "" && !skills.has(folder)) folder = parentOf(folder)
+    const skill = skills.get(folder)
+    if (skill === undefined) return
+    const isMain = join(Layout.skillsFolder, skill.path) === path
+    const firstLine = isMain ? skill.document.bodyLine : 1
+    const body = bodyOf(decodeText(content), firstLine)
+    if (isMain && isUnwritten(skill, body)) warnings.push(warning("PlaceholderText", unwrittenText, { file }))
+    // Agents also read a path as one from the skill's folder.
+    const leadsSomewhere = (target: string) => isCopied(parentOf(path), target) || isCopied(folder, target)
+    for (const { line, target } of linksIn(body, leadsSomewhere))
+      deadLinks.push(deadLink(file, target, firstLine + line))
+  }
+  const files = Tree.files(Tree.folderAt(copied.tree, Layout.skillsFolder), Layout.skillsFolder)
+  const entries = files.map(([path, file]) => ({ path, file })).filter(({ file }) => file.size <= largestText)
+  yield* (yield* Contents).read(copied, entries, search)
+  return [...warnings, ...(yield* Effect.all(deadLinks))]
 })
 
 export const lint = Effect.fnUntraced(function* (
@@ -57,41 +81,7 @@ export const lint = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Array<Warning>, IoFailed, Run | Contents> {
   const { platform } = yield* Run
   const copied = appFiles(named)
-  const skills = new Map(named.skills.map((skill) => [join(Layout.skillsFolder, parentOf(skill.path)), skill]))
-  const warnings = named.skills.flatMap(checkRules)
-  const texts = Tree.files(Tree.folderAt(copied.tree, Layout.skillsFolder), Layout.skillsFolder).filter(
-    ([, { size }]) => size <= largestText
-  )
-
-  const links = yield* (yield* Contents).read(
-    copied,
-    texts.map(([path, file]) => ({ path, file })),
-    (content, { path }) => {
-      const { file } = copied.originOf(path)
-      for (const { _tag, line, message } of findLeaks(file, content)) warnings.push({ _tag, message, file, line })
-      let folder = parentOf(path)
-      while (folder !== "" && !skills.has(folder)) folder = parentOf(folder)
-      const skill = skills.get(folder)
-      if (skill === undefined || !/\.(md|markdown)$/i.test(path)) return []
-      const isMain = join(Layout.skillsFolder, skill.path) === path
-      const firstLine = isMain ? skill.document.bodyLine : 1
-      const body = bodyOf(decodeText(content), firstLine)
-      if (
-        isMain &&
-        (body.includes(placeholders.body) || skill.document.description === placeholders.description(skill.name))
-      ) {
-        warnings.push(
-          warning(
-            "PlaceholderText",
-            "This skill still has the text that `add skill` wrote. Write its description and instructions.",
-            { file }
-          )
-        )
-      }
-      return linksIn(body).map(({ line, target }) => deadLink(copied, path, folder, target, firstLine + line))
-    }
-  )
-  for (const link of links.flat()) warnings.push(...(yield* link))
+  const warnings = [...named.skills.flatMap(checkRules), ...(yield* searchFiles(copied, named.skills))]
 
   const wellKnown = "app/public/.well-known"
   if (

@@ -11,8 +11,8 @@ export interface Link {
 
 const markdown = new MarkdownIt({ html: true })
 
-/** Saves parsing the many bodies whose links all go to the web. */
-const mayLinkToFile = /\](?:\(|:)\s*(?!<?https?:|#|\s)|\b(?:src|href)\s*=\s*(?!["']?(?:https?:|#))/i
+/** Finds all that may be a link to a file, and captures the target where it is a plain path. */
+const candidates = /\]\(([\w./-]+)\)|\](?:\(|:)\s*(?!<?https?:|#|\s)|\b(?:src|href)\s*=\s*(?!["']?(?:https?:|#))/gi
 
 const linkInHtml =
   /<!--[^]*?-->|<(?:a|img|source|video|audio)\s(?:[^<>]*?\s)?(?:src|href)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))/gi
@@ -28,13 +28,15 @@ const toTarget = (href: string): string | undefined => {
   return isNoFile.test(target) ? undefined : target
 }
 
-export const linksIn = (body: string): Array<Link> => {
-  if (!mayLinkToFile.test(body)) return []
+/** Leaves out the targets that `isFine`. Most bodies have no others, and are then not even parsed. */
+export const linksIn = (body: string, isFine: (target: string) => boolean = () => false): Array<Link> => {
+  if (body.search(candidates) === -1) return []
+  if ([...body.matchAll(candidates)].every(([, plain]) => plain !== undefined && isFine(plain))) return []
   const links: Array<Link> = []
   let blockLine = 0
   const add = (href: string, line: number) => {
     const target = toTarget(href)
-    if (target !== undefined) links.push({ target, line })
+    if (target !== undefined && !isFine(target)) links.push({ target, line })
   }
   // A footnote's definition would pass for a link's, so its bracket is escaped.
   for (const block of markdown.parse(body.replace(/^( {0,3})\[\^/gm, "$1\\[^"), {})) {
