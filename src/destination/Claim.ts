@@ -50,12 +50,12 @@ const ledgerDigests = Effect.fnUntraced(function* (
   lines: ReadonlyArray<Ledger.Line>
 ) {
   const known = new Map(lines.map(({ digest }) => [digest, digest]))
-  const unread = new Map<Digest, { path: string; file: Tree.File }>()
+  const unlisted = new Map<Digest, { path: string; file: Tree.File }>()
   for (const [path, file] of wanted)
-    if (file.size <= largestText && !known.has(file.digest)) unread.set(file.digest, { path, file })
+    if (file.size <= largestText && !known.has(file.digest)) unlisted.set(file.digest, { path, file })
   yield* (yield* Contents).read(
     files,
-    [...unread.values()],
+    [...unlisted.values()],
     (content, { file }) => content.includes(13) && known.set(file.digest, Ledger.digestOf(content))
   )
   return (file: Tree.File) => known.get(file.digest) ?? file.digest
@@ -77,8 +77,9 @@ export const make = Effect.fnUntraced(function* (
   const hasEmptyFolders = entries.some(([, node]) => node.kind === "folder" && node.count === 0)
   const writes = TreeDiff.missing(hasEmptyFolders ? Tree.of(wanted) : tree, actual)
 
+  const selection = focus && Ledger.selecting(focus)
   const present = yield* Ledger.read
-  const { lines, unread } = yield* Effect.fromResult(Ledger.decode(present, focus))
+  const { lines, verbatim } = yield* Effect.fromResult(Ledger.decode(present, selection))
   const digestOf = yield* ledgerDigests(files, wanted, lines)
   // A file passes to another step of its config when that step comes to write it, as after a step was renamed.
   const isOwn = (line: Ledger.Line) =>
@@ -87,11 +88,11 @@ export const make = Effect.fnUntraced(function* (
   const isRival = ({ digest, path }: Ledger.Line) => wanted.has(path) && digestOf(wanted.get(path)!) !== digest
   const newLines = [...wanted].map(([path, file]) => ({ path, digest: digestOf(file), config, step }))
   const stays = (line: Ledger.Line) => !isOwn(line) && !isRival(line)
-  const next = Ledger.encode({ lines: [...lines.filter(stays), ...newLines], unread })
+  const next = Ledger.encode({ lines: [...lines.filter(stays), ...newLines], verbatim })
   const isListed = present === undefined ? next === undefined : next?.equals(Ledger.withPlainLineEnds(present)) === true
   // The list is read again each time, since the build of another outDir may have changed its own lines.
   const relist = Effect.fnUntraced(function* (keeps: (line: Ledger.Line) => boolean) {
-    const now = yield* Effect.fromResult(Ledger.decode(yield* Ledger.read, focus))
+    const now = yield* Effect.fromResult(Ledger.decode(yield* Ledger.read, selection))
     yield* Ledger.write(Ledger.encode({ ...now, lines: [...now.lines.filter(keeps), ...newLines] }))
   })
 

@@ -45,14 +45,23 @@ const lineIn = (text: string): Array<Line> => {
 
 export interface Ledger {
   readonly lines: ReadonlyArray<Line>
-  /** The lines that were not asked for, as they are written. */
-  readonly unread: ReadonlyArray<string>
+  /** The lines that were not selected, as they are written. */
+  readonly verbatim: ReadonlyArray<string>
 }
 
-/** With `places`, it reads only the lines for files at or below those. */
+/** Tells from a line's text whether it is worth decoding. */
+export type Selection = (text: string) => boolean
+
+/** The lines for files at or below `places`; with `owner`, only that step's. */
+export const selecting = (places: ReadonlyArray<string>, owner?: Pick<Line, "config" | "step">): Selection => {
+  const starts = places.flatMap((place) => [`[${JSON.stringify(place)}`, `[${JSON.stringify(place).slice(0, -1)}/`])
+  const end = owner === undefined ? "" : `,${JSON.stringify([owner.config, owner.step]).slice(1)}`
+  return (text) => starts.some((start) => text.startsWith(start)) && text.endsWith(end)
+}
+
 export const decode = (
   bytes: Uint8Array | undefined,
-  places?: ReadonlyArray<string>
+  selects: Selection = () => true
 ): Result.Result<Ledger, InvalidConfig> => {
   const text = new TextDecoder().decode(bytes)
   const version = Number(/^# bxagents\.outputs, format (\d+)/m.exec(text)?.[1] ?? formatVersion)
@@ -60,21 +69,20 @@ export const decode = (
     const reason = `This list has format ${version}, from a later bxagents. Upgrade bxagents.`
     return Result.fail(new InvalidConfig({ file: fileName, reason }))
   }
-  const starts = places?.flatMap((place) => [`[${JSON.stringify(place)}`, `[${JSON.stringify(place).slice(0, -1)}/`])
-  const [lines, unread]: [Array<Line>, Array<string>] = [[], []]
+  const [lines, verbatim]: [Array<Line>, Array<string>] = [[], []]
   for (const line of text.split(/\r?\n/)) {
-    if (starts?.some((start) => line.startsWith(start)) !== false) lines.push(...lineIn(line))
-    else if (line.startsWith("[")) unread.push(line)
+    if (selects(line)) lines.push(...lineIn(line))
+    else if (line.startsWith("[")) verbatim.push(line)
   }
-  return Result.succeed({ lines, unread })
+  return Result.succeed({ lines, verbatim })
 }
 
 /** A list without lines is no file at all. */
-export const encode = ({ lines, unread }: Ledger): Buffer | undefined => {
-  if (lines.length + unread.length === 0) return undefined
+export const encode = ({ lines, verbatim }: Ledger): Buffer | undefined => {
+  if (lines.length + verbatim.length === 0) return undefined
   const texts = new Set(lines.map(({ config, digest, path, step }) => JSON.stringify([path, digest, config, step])))
   const heading = `# bxagents.outputs, format ${formatVersion}. The files that builds wrote into this project. Commit it.`
-  return Buffer.from(`${heading}\n${[...unread, ...texts].toSorted().join("\n")}\n`)
+  return Buffer.from(`${heading}\n${[...verbatim, ...texts].toSorted().join("\n")}\n`)
 }
 
 /** `undefined` where there is no list. */

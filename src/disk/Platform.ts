@@ -160,7 +160,7 @@ export const make = Effect.fnUntraced(function* (
   root = yield* locate(root)
   let workspace: string | undefined
   const findWorkspace = Effect.gen(function* () {
-    const folders = ancestry(root, (folder) => resolve(folder, ".."))
+    const folders = upFrom({ resolve }, root)
     const stamps = yield* disk.stat(folders.map((folder) => join(folder, ".git")))
     return (workspace = folders.find((_, at) => stamps[at] !== undefined && !Disk.isFailure(stamps[at])) ?? root)
   })
@@ -173,7 +173,7 @@ export const make = Effect.fnUntraced(function* (
     umask: process.umask(),
     resolve,
     label,
-    native: (absolute) => path.resolve(absolute),
+    native: (absolute) => (path.sep === "/" ? absolute : path.resolve(absolute)),
     describe,
     stat,
     statTarget,
@@ -183,7 +183,7 @@ export const make = Effect.fnUntraced(function* (
 })
 
 /** `folder`, then each folder above it. */
-export const upFrom = ({ resolve }: Platform, folder: string): Array<string> =>
+export const upFrom = ({ resolve }: Pick<Platform, "resolve">, folder: string): Array<string> =>
   ancestry(folder, (inner) => resolve(inner, ".."))
 
 /** The names in a folder; none where it is absent or cannot be listed. */

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { Digest } from "../disk/Digest.ts"
 import { bare, join, parentOf } from "../disk/paths.ts"
+import type { Platform } from "../disk/Platform.ts"
 import { Run } from "../disk/Run.ts"
 import { Contents } from "../files/Contents.ts"
 import * as Files from "../files/Files.ts"
@@ -12,6 +13,7 @@ import { type Failure, refuse } from "../report/Failure.ts"
 import type { Location } from "../report/Location.ts"
 import { type Warning, warning } from "../report/Warning.ts"
 import * as Folders from "./Folders.ts"
+import type { Made } from "./Items.ts"
 import { normalOutput, staysWithin } from "./Options.ts"
 import * as Outputs from "./Outputs.ts"
 import { type Mask, maskWithin } from "./Secrets.ts"
@@ -29,113 +31,117 @@ export interface Given extends Pick<StepContext, "needs" | "inputs" | "changes" 
   readonly outputs: ReadonlyArray<string>
   readonly supplies: ReadonlyArray<readonly [key: string, Supply]>
   /** More fields for the context. */
-  readonly more: object
+  readonly more: object | undefined
   readonly mask: Mask
   readonly warn: (warning: Warning) => void
 }
 
 export interface Call {
+  readonly given: Given
   readonly context: StepContext
   readonly out: Folders.Folder
   readonly abort: () => void
-  /** Reads what the code has written, less what it does not declare. */
-  readonly collect: Effect.Effect<
-    { readonly files: Files.Files; readonly borrowed: ReadonlySet<Digest> },
-    Failure,
-    Run | Contents
-  >
+  /** What the code has passed to `write`. */
+  readonly written: Written
 }
 
-const lazily = <A>(supplies: Given["supplies"], get: (supply: Supply) => A): Record<string, A> =>
-  Object.defineProperties(
-    {},
-    Object.fromEntries(supplies.map(([key, supply]) => [key, { enumerable: true, get: () => get(supply) }]))
-  )
+interface Written {
+  readonly draft: Tree.Draft
+  /** Where the bytes of the needs' files among them are. */
+  readonly borrowed: Map<Digest, () => string>
+  /** Once the code has ended, a timer that it left behind must not change its outputs. */
+  isClosed: boolean
+}
 
-export const open = Effect.fnUntraced(function* ({
-  mask,
-  more,
-  outputs,
-  step,
-  supplies,
-  warn,
-  ...given
-}: Given): Effect.fn.Return<Call, Failure, Run | Contents> {
+const lazily = <A>(supplies: Given["supplies"], get: (supply: Supply) => A): Record<string, A> => {
+  const record = {}
+  for (const [key, supply] of supplies) {
+    let value: A | undefined
+    Object.defineProperty(record, key, { enumerable: true, get: () => (value ??= get(supply)) })
+  }
+  return record
+}
+
+const placeOf = ({ label, resolve }: Platform, { column, file, line }: Location): Location => ({
+  ...(Predicate.isString(file) && { file: label(resolve(file)) }),
+  ...(Number.isSafeInteger(line) && { line }),
+  ...(Number.isSafeInteger(column) && { column })
+})
+
+const write = (
+  { borrowed, draft }: Written,
+  { hold }: Contents["Service"],
+  wanted: string,
+  content: string | Uint8Array | StepFile
+) => {
+  if (!staysWithin(wanted))
+    throw new RangeError(`\`write\` takes a path within the outputs, and got ${JSON.stringify(wanted)}.`)
+  const path = bare(normalOutput(wanted))
+  let above = parentOf(path)
+  while (Tree.at(draft.tree, above) === undefined) above = parentOf(above)
+  if (Tree.at(draft.tree, above)?.kind !== "folder" || Tree.at(draft.tree, path)?.kind === "folder") {
+    throw new RangeError(`\`write\` would make both a file and a folder on the way to ${path}.`)
+  }
+  if (Predicate.isString(content) || content instanceof Uint8Array) return void draft.set(path, hold(content))
+  const lender = Folders.lenderOf(content)
+  if (lender === undefined) throw new TypeError("`write` takes text, bytes, or one of the files in `files`.")
+  borrowed.set(lender.file.digest, () => lender.files.locate(content.path, lender.file))
+  draft.set(path, lender.file)
+}
+
+export const open = Effect.fnUntraced(function* (given: Given): Effect.fn.Return<Call, Failure, Run | Contents> {
+  const { mask, step, supplies } = given
   const { platform } = yield* Run
   const contents = yield* Contents
-  const list = yield* Folders.lister
-  const out = yield* Folders.holding(() => ({ ...Files.empty, tree: Folders.roomFor(outputs) }))
-  const written = new Tree.Draft(Tree.empty)
-  const borrowed = new Map<Digest, () => string>()
-  const lists = new Map<Supply, Array<StepFile>>()
+  const out = yield* Folders.holding(() => ({ ...Files.empty, tree: Folders.roomFor(given.outputs) }))
+  const written: Written = { draft: new Tree.Draft(Tree.empty), borrowed: new Map(), isClosed: false }
   let aborter: AbortController | undefined
-  let isOver = false
-
-  const placeOf = ({ column, file, line }: Location): Location => ({
-    ...(Predicate.isString(file) && { file: platform.label(platform.resolve(file)) }),
-    ...(Number.isSafeInteger(line) && { line }),
-    ...(Number.isSafeInteger(column) && { column })
-  })
-  const fileOf = (content: string | Uint8Array | StepFile): Tree.File => {
-    if (Predicate.isString(content) || content instanceof Uint8Array) return contents.hold(content)
-    const lender = Folders.lenderOf(content)
-    if (lender === undefined) throw new TypeError("`write` takes text, bytes, or one of the files in `files`.")
-    borrowed.set(lender.file.digest, () => lender.files.locate(content.path, lender.file))
-    return lender.file
-  }
 
   const context: StepContext = {
-    ...given,
-    ...more,
+    needs: given.needs,
+    inputs: given.inputs,
+    changes: given.changes,
+    env: given.env,
     dirs: lazily(supplies, ({ folder }) => folder.use()),
-    files: lazily(supplies, (supply) => lists.get(supply) ?? lists.set(supply, list(supply.files())).get(supply)!),
+    files: lazily(supplies, ({ files }) => Folders.list(contents, files())),
     root: platform.native(platform.root),
+    warn: (message, location = {}) => {
+      const found = Predicate.hasProperty(message, "_tag")
+        ? { ...message, step }
+        : warning("StepWarning", String(message), { ...placeOf(platform, location), step })
+      given.warn(maskWithin(mask, found))
+    },
+    write: (path, content) => (written.isClosed ? undefined : write(written, contents, path, content)),
     get out() {
       return out.use()
     },
     get signal() {
       return (aborter ??= new AbortController()).signal
-    },
-    warn: (message, location = {}) => {
-      const isWarning = Predicate.hasProperty(message, "_tag")
-      warn(
-        maskWithin(
-          mask,
-          isWarning ? { ...message, step } : warning("StepWarning", String(message), { ...placeOf(location), step })
-        )
-      )
-    },
-    write: (wanted, content) => {
-      if (isOver) return
-      if (!staysWithin(wanted))
-        throw new RangeError(`\`write\` takes a path within the outputs, and got ${JSON.stringify(wanted)}.`)
-      const path = bare(normalOutput(wanted))
-      let above = parentOf(path)
-      while (Tree.at(written.tree, above) === undefined) above = parentOf(above)
-      if (Tree.at(written.tree, above)?.kind !== "folder" || Tree.at(written.tree, path)?.kind === "folder") {
-        throw new RangeError(`\`write\` would make both a file and a folder on the way to ${path}.`)
-      }
-      written.set(path, fileOf(content))
     }
   }
+  return { given, context: Object.assign(context, given.more), out, abort: () => aborter?.abort(), written }
+})
 
-  const collect = Effect.gen(function* () {
-    isOver = true
-    const direct = {
-      ...Files.inFolder("", written.tree, "`write`"),
-      locate: (path: string, file: Tree.File) => borrowed.get(file.digest)?.() ?? join(out.path, path)
-    }
-    let files: Files.Files = direct
-    if (out.isMade()) {
-      const { faults, tree } = yield* Snapshot.once(out.path)
-      const inOut = Files.inFolder(out.path, tree, "`out`")
-      const merged = written.tree.count === 0 ? { files: inOut, conflicts: [] } : Files.merge([inOut, direct])
-      yield* refuse([...faults, ...merged.conflicts])
-      files = merged.files
-    }
-    const tree = files.tree.count === 0 ? files.tree : Outputs.declaredPart(step, outputs, files.tree, warn)
-    return { files: { ...files, tree }, borrowed: new Set(borrowed.keys()) }
-  })
-
-  return { context, out, abort: () => aborter?.abort(), collect }
+/** Reads what the code has written, less what it does not declare. */
+export const collect = Effect.fnUntraced(function* ({
+  given: { outputs, step, warn },
+  out,
+  written
+}: Call): Effect.fn.Return<Pick<Made, "files" | "borrowed">, Failure, Run | Contents> {
+  const { borrowed, draft } = written
+  written.isClosed = true
+  if (!out.isMade && draft.tree.count === 0) return {}
+  let files: Files.Files = {
+    ...Files.inFolder("", draft.tree, "`write`"),
+    locate: (path, file) => borrowed.get(file.digest)?.() ?? join(out.path, path)
+  }
+  if (out.isMade) {
+    const { faults, tree } = yield* Snapshot.once(out.path)
+    const inOut = Files.inFolder(out.path, tree, "`out`")
+    const merged = draft.tree.count === 0 ? { files: inOut, conflicts: [] } : Files.merge([inOut, files])
+    yield* refuse([...faults, ...merged.conflicts])
+    files = merged.files
+  }
+  const tree = files.tree.count === 0 ? files.tree : Outputs.declaredPart(step, outputs, files.tree, warn)
+  return { files: { ...files, tree }, borrowed: new Set(borrowed.keys()) }
 })

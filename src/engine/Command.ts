@@ -44,7 +44,7 @@ const environmentFor = Effect.fnUntraced(function* ({ context, item, line, out, 
     const path =
       isBulky && !line.includes(variable)
         ? Effect.succeed(platform.native(Folders.withheld(folder, variable)))
-        : folder.make
+        : folder.make()
     return Effect.map(path, (made) => [variable, made] as const)
   })
   return {
@@ -52,7 +52,7 @@ const environmentFor = Effect.fnUntraced(function* ({ context, item, line, out, 
     ...context.env,
     ...Object.fromEntries(folders),
     PATH: searchPath.join(process.platform === "win32" ? ";" : ":"),
-    BXAGENTS_OUT: yield* out.make,
+    BXAGENTS_OUT: yield* out.make(),
     BXAGENTS_CHANGED: platform.native(changed),
     BXAGENTS_ITEM: item,
     [heldVariable]: heldLocks

@@ -7,6 +7,7 @@
 import * as Effect from "effect/Effect"
 import type { Digest } from "../disk/Digest.ts"
 import { Run } from "../disk/Run.ts"
+import type { State } from "../disk/State.ts"
 import type { IoFailed } from "../report/Errors.ts"
 import type { Warning } from "../report/Warning.ts"
 import { some } from "../report/wording.ts"
@@ -105,11 +106,10 @@ export const assess = Effect.fnUntraced(function* (
   return memory.failedSince ? { ...stale("its last run did not succeed"), ...since } : { _tag: "Fresh", memory }
 })
 
-export const remember = (name: string, memory: Memory): Effect.Effect<void, never, Run> =>
-  Run.useSync(({ state }) => {
-    state.setJson(name, "memory", memory)
-    state.delete(name, "forgotten")
-  })
+export const remember = (state: State, name: string, memory: Memory): void => {
+  state.setJson(name, "memory", memory)
+  state.delete(name, "forgotten")
+}
 
 /** Marks a step as begun. Its memory still tells what changed since its last success, but no longer makes it fresh. */
 export const begin = (name: string, canBeKilledHalfway: boolean): Effect.Effect<void, IoFailed, Run> =>
@@ -120,8 +120,8 @@ export const begin = (name: string, canBeKilledHalfway: boolean): Effect.Effect<
   })
 
 /** `why` becomes the reason for the next run. */
-export const forget = (name: string, why: string): Effect.Effect<void, never, Run> =>
-  Run.useSync(({ state }) => {
-    state.delete(name, "memory")
-    state.setJson(name, "forgotten", why)
-  })
+export const forget = (state: State, name: string, why?: string): void => {
+  state.delete(name, "memory")
+  if (why === undefined) state.delete(name, "forgotten")
+  else state.setJson(name, "forgotten", why)
+}

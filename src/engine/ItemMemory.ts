@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Digest from "../disk/Digest.ts"
 import { contains } from "../disk/paths.ts"
 import { Run } from "../disk/Run.ts"
+import type { State } from "../disk/State.ts"
 import type { Contents } from "../files/Contents.ts"
 import * as Files from "../files/Files.ts"
 import * as Tree from "../files/Tree.ts"
@@ -22,12 +23,12 @@ import type { Digests } from "./Reads.ts"
 export interface Source {
   readonly originOf: (path: string, key: string | undefined) => Files.Origin
   /** The files that items may have borrowed. */
-  readonly lenders?: Effect.Effect<ReadonlyArray<Files.Files>, Failure>
+  readonly lenders?: () => Effect.Effect<ReadonlyArray<Files.Files>, Failure>
 }
 
 /** The items that have succeeded, in order. */
 export interface Done {
-  readonly results: ReadonlyArray<Pick<Entry, "key" | "result">>
+  readonly results: ReadonlyArray<Entry>
   readonly files: Files.Files
   readonly digest: () => Digest.Digest
 }
@@ -44,7 +45,7 @@ export interface Entry {
   /** Its folders that the places do not imply: empty or private ones, which it may share. */
   readonly folders: ReadonlyArray<readonly [path: string, withheld: number]>
   /** Present for an item that was made in this run. */
-  readonly files?: Files.Files | undefined
+  readonly files: Files.Files | undefined
 }
 
 /** The id of an entry that no later build may use. */
@@ -56,17 +57,16 @@ export interface Saved {
 }
 
 export interface ItemMemory {
+  readonly step: string
+  readonly source: Source
   readonly earlier: ReadonlyMap<string, Entry>
   /** The distinct `reads` of the earlier entries. */
   readonly readSets: ReadonlyArray<Digests>
-  readonly keep: (
-    key: string,
-    id: string,
-    made: Made,
-    warnings: ReadonlyArray<Warning>
-  ) => Effect.Effect<Entry, Failure, Run | Contents>
-  /** Replaces all that is remembered. */
-  readonly save: (entries: ReadonlyArray<Entry>) => Effect.Effect<Saved, Failure, Run>
+  /** The files of the earlier entries. */
+  readonly tree: Tree.Folder
+  readonly kept: Kept.Kept
+  /** Whether some item's files are a need's own. */
+  borrows: boolean
 }
 
 type Row = readonly [
@@ -86,6 +86,19 @@ interface Stored {
 
 const none: ReadonlyArray<never> = []
 
+const nothingStored: Stored = { rows: none, readSets: none, borrows: false }
+
+const entryOf = (row: Row, result: string, readSets: Stored["readSets"]): Entry => ({
+  key: row[0],
+  id: row[1],
+  reads: readSets[row[2]]!,
+  result,
+  warnings: row[5] ?? none,
+  places: row[3] ?? none,
+  folders: row[4] ?? none,
+  files: undefined
+})
+
 export const doneOf = (results: Done["results"], files: Files.Files = Files.empty): Done => ({
   results,
   files,
@@ -97,32 +110,28 @@ export const doneOf = (results: Done["results"], files: Files.Files = Files.empt
 
 export const nothingDone: Done = doneOf([])
 
-const load = Effect.fnUntraced(function* (step: string, source: Source, reuses: boolean) {
+/** Without `reuses`, it starts empty. */
+export const open = Effect.fnUntraced(function* (
+  step: string,
+  source: Source,
+  reuses: boolean
+): Effect.fn.Return<ItemMemory, Failure, Run> {
   const { state } = yield* Run
-  const { borrows = false, readSets = [], rows = [] } = (reuses && state.getJson<Stored>(step, "items")) || {}
+  const { borrows, readSets, rows } = (reuses && state.getJson<Stored>(step, "items")) || nothingStored
   // JSON has no raw line ends, so results need no escaping.
-  const results = rows.length === 0 ? [] : state.get(step, "results")!.toString().split("\n")
-  const entries = rows.map(([key, id, reads, places = none, folders = none, warnings = none], at): Entry => ({
-    key,
-    id,
-    reads: readSets[reads]!,
-    result: results[at]!,
-    places,
-    folders,
-    warnings
-  }))
+  const results = rows.length === 0 ? none : state.get(step, "results")!.toString().split("\n")
+  const earlier = new Map<string, Entry>()
+  rows.forEach((row, at) => earlier.set(row[0], entryOf(row, results[at]!, readSets)))
   const bytes = rows.length === 0 ? undefined : state.get(step, "files")
-  const kept = yield* Kept.open(
-    step,
-    bytes !== undefined,
-    borrows && source.lenders !== undefined ? yield* source.lenders : []
-  )
-  return { entries, readSets, borrows, kept, tree: bytes === undefined ? Tree.empty : TreeCodec.decode(bytes).tree }
+  const lenders = borrows && source.lenders !== undefined ? yield* source.lenders() : none
+  const kept = yield* Kept.open(step, bytes !== undefined, lenders)
+  const tree = bytes === undefined ? Tree.empty : TreeCodec.decode(bytes).tree
+  return { step, source, earlier, readSets, tree, kept, borrows }
 })
 
-const filesOf = (tree: Tree.Folder, entries: ReadonlyArray<Entry>, source: Source, kept: Kept.Kept): Files.Files => ({
+const filesOf = ({ kept, source }: ItemMemory, tree: Tree.Folder, entries: ReadonlyArray<Entry>): Files.Files => ({
   tree,
-  locate: (_path, file) => kept.locate(file),
+  locate: (_path, file) => Kept.locate(kept, file),
   originOf: (path) => {
     // Only a conflict asks for the owner, and finding the item takes a search.
     const { file, steps } = source.originOf(path, undefined)
@@ -140,9 +149,39 @@ const filesOf = (tree: Tree.Folder, entries: ReadonlyArray<Entry>, source: Sourc
 
 /** What the items gave when they last ran. */
 export const recall = (step: string, source: Source): Effect.Effect<Done, Failure, Run> =>
-  Effect.map(load(step, source, true), ({ entries, kept, tree }) =>
-    doneOf(entries, filesOf(tree, entries, source, kept))
+  Effect.map(open(step, source, true), (memory) => {
+    const entries = [...memory.earlier.values()]
+    return doneOf(entries, filesOf(memory, memory.tree, entries))
+  })
+
+/** Gives the entry for an item that has succeeded, once its files are safe. */
+export const keep = (
+  memory: ItemMemory,
+  key: string,
+  id: string,
+  { borrowed, files, reads = none, result }: Made,
+  warnings: ReadonlyArray<Warning>
+): Effect.Effect<Entry, Failure, Run | Contents> => {
+  const entry = (folders: Entry["folders"], own: Entry["files"]) => ({
+    key,
+    id,
+    reads,
+    result,
+    warnings,
+    places: none,
+    folders,
+    files: own
+  })
+  if (files === undefined || files.tree.count === 0) return Effect.succeed(entry(none, undefined))
+  memory.borrows ||= borrowed !== undefined && borrowed.size > 0
+  const all = Tree.descendants(files.tree)
+  const folders = all.flatMap(([path, node]) =>
+    node.kind === "folder" && (node.count === 0 || node.withheld !== 0) ? [[path, node.withheld] as const] : []
   )
+  return Effect.map(Kept.add(memory.kept, files, all, borrowed), (locate) =>
+    entry(folders, { tree: files.tree, locate, originOf: (path) => memory.source.originOf(path, key) })
+  )
+}
 
 /** The part of the earlier tree that belongs to `entries`. */
 const shareOf = (tree: Tree.Folder, entries: ReadonlyArray<Entry>): Tree.Folder => {
@@ -155,89 +194,66 @@ const shareOf = (tree: Tree.Folder, entries: ReadonlyArray<Entry>): Tree.Folder 
   return draft.tree
 }
 
-export const open = Effect.fnUntraced(function* (
-  step: string,
-  source: Source,
-  reuses: boolean
-): Effect.fn.Return<ItemMemory, Failure, Run> {
-  const { state } = yield* Run
-  const { kept, readSets, ...before } = yield* load(step, source, reuses)
-  let { borrows } = before
-  const setNumbers = new Map<string, number>()
+/** Merges the items' files, and notes in each entry which places in the result are its own. */
+const join = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Saved => {
+  const old = entries.filter(({ files }) => files === undefined)
+  const made = entries.filter(({ files }) => files !== undefined)
+  const base = filesOf(memory, shareOf(memory.tree, old), old)
+  const { conflicts, files, places } = Files.merge([base, ...made.map((entry) => entry.files!)])
 
-  const store = (entries: ReadonlyArray<Entry>, tree: Tree.Folder) => {
-    // With nothing remembered, the next run of a step that is never skipped need not note on the disk that it began.
-    if (tree.count === 0 && entries.length > 0 && entries.every(({ id }) => id === unsound))
-      return ["items", "results", "files"].forEach((slot) => state.delete(step, slot))
-    const sets: Array<Digests> = []
-    const numbers = new Map<Digests, number>()
-    const numberOf = (reads: Digests) => {
-      if (!numbers.has(reads)) {
-        const text = JSON.stringify(reads)
-        if (!setNumbers.has(text)) setNumbers.set(text, sets.push(reads) - 1)
-        numbers.set(reads, setNumbers.get(text)!)
-      }
-      return numbers.get(reads)!
+  const placesOf = Array.from({ length: made.length + 1 }, (): Array<string> => [])
+  places.forEach((part, place) => placesOf[part]!.push(place))
+  made.forEach((entry, at) => (entry.places = placesOf[at + 1]!))
+  // A new item may have moved into a folder that an old one had to itself.
+  const isShared = (place: string) => !places.has(place) && Tree.at(files.tree, place) !== Tree.at(base.tree, place)
+  for (const entry of made.length === 0 ? none : old) {
+    if (!entry.places.some(isShared)) continue
+    entry.places = entry.places.flatMap((place) =>
+      isShared(place) ? placesOf[0]!.filter((own) => contains(place, own)) : place
+    )
+  }
+  for (const entry of conflicts.length === 0 ? none : made) {
+    const { tree } = entry.files!
+    if (conflicts.some(({ output }) => Tree.at(tree, output)) || TreeDiff.missing(tree, files.tree).length > 0)
+      entry.id = unsound
+  }
+  return { done: doneOf(entries, files), conflicts }
+}
+
+const toStored = (entries: ReadonlyArray<Entry>, borrows: boolean): Stored => {
+  const readSets: Array<Digests> = []
+  const [byText, byIdentity] = [new Map<string, number>(), new Map<Digests, number>()]
+  const numberOf = (reads: Digests) => {
+    if (!byIdentity.has(reads)) {
+      const text = JSON.stringify(reads)
+      if (!byText.has(text)) byText.set(text, readSets.push(reads) - 1)
+      byIdentity.set(reads, byText.get(text)!)
     }
-    const rows = entries.map(({ folders, id, key, places, reads, warnings }): Row => {
-      if (folders.length + warnings.length > 0) return [key, id, numberOf(reads), places, folders, warnings]
-      return places.length > 0 ? [key, id, numberOf(reads), places] : [key, id, numberOf(reads)]
-    })
-    state.setJson(step, "items", { rows, readSets: sets, borrows } satisfies Stored)
-    state.set(step, "results", () => [
-      Buffer.from(entries.map(({ result }) => (typeof result === "string" ? result : "")).join("\n"))
-    ])
-    if (tree.count === 0) state.delete(step, "files")
-    else state.set(step, "files", () => TreeCodec.encode(tree))
+    return byIdentity.get(reads)!
   }
+  const rows = entries.map(({ folders, id, key, places, reads, warnings }): Row => {
+    if (folders.length + warnings.length > 0) return [key, id, numberOf(reads), places, folders, warnings]
+    return places.length > 0 ? [key, id, numberOf(reads), places] : [key, id, numberOf(reads)]
+  })
+  return { rows, readSets, borrows }
+}
 
-  return {
-    earlier: new Map(before.entries.map((entry) => [entry.key, entry])),
-    readSets,
-    keep: (key, id, { borrowed, files, reads = none, result }, warnings) => {
-      const entry = { key, id, reads, result, warnings, places: none, folders: none }
-      if (files === undefined || files.tree.count === 0) return Effect.succeed(entry)
-      borrows ||= borrowed !== undefined && borrowed.size > 0
-      const all = Tree.descendants(files.tree)
-      const folders = all.flatMap(([path, node]) =>
-        node.kind === "folder" && (node.count === 0 || node.withheld !== 0) ? [[path, node.withheld] as const] : []
-      )
-      return Effect.map(kept.add(files, all, borrowed), (locate) => ({
-        ...entry,
-        folders,
-        files: { tree: files.tree, locate, originOf: (path) => source.originOf(path, key) }
-      }))
-    },
-    save: Effect.fnUntraced(function* (entries) {
-      const [old, made] = [
-        entries.filter(({ files }) => files === undefined),
-        entries.filter(({ files }) => files !== undefined)
-      ]
-      const base = filesOf(shareOf(before.tree, old), old, source, kept)
-      const { conflicts, files, places } = Files.merge([base, ...made.map((entry) => entry.files!)])
+const store = (state: State, { borrows, step }: ItemMemory, { files: { tree }, results: entries }: Done) => {
+  for (const slot of ["items", "results", "files"]) state.delete(step, slot)
+  // With nothing remembered, the next run of a step that is never skipped need not note on the disk that it began.
+  if (tree.count === 0 && entries.length > 0 && entries.every(({ id }) => id === unsound)) return
+  state.setJson(step, "items", toStored(entries, borrows))
+  state.set(step, "results", () => [
+    Buffer.from(entries.map(({ result }) => (typeof result === "string" ? result : "")).join("\n"))
+  ])
+  if (tree.count > 0) state.set(step, "files", () => TreeCodec.encode(tree))
+}
 
-      const placesOf = Array.from({ length: made.length + 1 }, (): Array<string> => [])
-      places.forEach((part, place) => placesOf[part]!.push(place))
-      made.forEach((entry, at) => (entry.places = placesOf[at + 1]!))
-      for (const entry of made.length === 0 ? [] : old) {
-        // A new item may have moved into a folder that an old one had to itself.
-        const isShared = (place: string) => Tree.at(files.tree, place) !== Tree.at(base.tree, place)
-        if (!entry.places.some(isShared)) continue
-        entry.places = entry.places.flatMap((place) =>
-          isShared(place) ? placesOf[0]!.filter((own) => contains(place, own)) : place
-        )
-      }
-      for (const entry of conflicts.length === 0 ? [] : made) {
-        if (
-          TreeDiff.missing(entry.files!.tree, files.tree).length +
-            conflicts.filter(({ output }) => Tree.at(entry.files!.tree, output)).length >
-          0
-        )
-          entry.id = unsound
-      }
-      store(entries, files.tree)
-      yield* kept.retain(files.tree)
-      return { done: doneOf(entries, files), conflicts }
-    })
-  }
-})
+/** Replaces all that is remembered. */
+export const save = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Effect.Effect<Saved, never, Run> =>
+  Run.use(({ state }) => {
+    const hasFiles = memory.tree.count > 0 || entries.some(({ files }) => files !== undefined)
+    const saved = hasFiles ? join(memory, entries) : { done: doneOf(entries), conflicts: none }
+    store(state, memory, saved.done)
+    return Effect.as(Kept.retain(memory.kept, saved.done.files.tree), saved)
+  })

@@ -4,15 +4,16 @@
  */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Digest from "../disk/Digest.ts"
+import type * as Digest from "../disk/Digest.ts"
 import { paced } from "../disk/paced.ts"
 import type { Run } from "../disk/Run.ts"
 import type { Contents } from "../files/Contents.ts"
 import type { Files } from "../files/Files.ts"
+import type { ItemCounts } from "../report/BuildReport.ts"
 import type { BuildError } from "../report/Errors.ts"
-import { errorsOf, type Failure, refuse } from "../report/Failure.ts"
+import { errorsOf, type Failure, failureOf } from "../report/Failure.ts"
 import type { Warning } from "../report/Warning.ts"
-import type { Request } from "./cache/Cache.ts"
+import type { Cache, Request } from "./cache/Cache.ts"
 import type { Outcome, Turn } from "./Definition.ts"
 import type { Stale } from "./Freshness.ts"
 import * as ItemMemory from "./ItemMemory.ts"
@@ -26,14 +27,16 @@ export interface Made {
   readonly files?: Files | undefined
   /** The digests of those files that are a need's own, and so need no copy. */
   readonly borrowed?: ReadonlySet<Digest.Digest> | undefined
-  readonly reads?: Reads.Digests
+  readonly reads?: Reads.Digests | undefined
   /** True if it may have read files that nobody saw it read. */
-  readonly isOpaque?: boolean
+  readonly isOpaque?: boolean | undefined
 }
 
 export interface Job {
   readonly warn: (warning: Warning) => void
   readonly since: Stale["since"]
+  /** The last result under this item's key, from whatever it depended on then. */
+  readonly earlier: string | undefined
 }
 
 export interface Item<R> {
@@ -43,22 +46,36 @@ export interface Item<R> {
   readonly run: (job: Job) => Effect.Effect<Made, Failure, R>
 }
 
+/** What is needed besides where the items run a user's code, which may be slow and may change files. */
+export interface UsersCode<R> {
+  readonly concurrency: number
+  /** About the step as a whole. */
+  readonly warnings: Effect.Effect<ReadonlyArray<Warning>> | undefined
+  /**
+   * Tells of finished items whether their declared inputs are still as they were before they ran. Absent for a step that
+   * is never skipped.
+   */
+  readonly verify: ((isOpaque: boolean) => Effect.Effect<(key: string) => boolean, Failure, R>) | undefined
+}
+
 export interface Items<R> extends ItemMemory.Source {
   readonly list: Effect.Effect<ReadonlyArray<Item<R>>, Failure, R>
-  /** About the step as a whole. */
-  readonly warnings?: Effect.Effect<ReadonlyArray<Warning>>
   /** One more item, which runs when all others have succeeded. It is not counted. */
   readonly last?: ((done: ItemMemory.Done) => Item<R>) | undefined
   /** Covers what all items depend on, in a form that is the same in any checkout. */
   readonly shared: Digest.Digest
-  readonly concurrency: number
-  readonly runUsersCode: boolean
+  readonly code?: UsersCode<R>
   /** Whether the report counts them. */
   readonly areReported: boolean
   /** Present if items may come from a cache. */
   readonly cached?: ((key: string) => Pick<Request, "outputs" | "accepts">) | undefined
-  /** Tells of finished items whether their declared inputs are still as they were before they ran. */
-  readonly verify?: (isOpaque: boolean) => Effect.Effect<(key: string) => boolean, Failure, R>
+}
+
+export interface Terms {
+  readonly since: Stale["since"]
+  readonly observer: Reads.Observer
+  /** False if nothing that was made before counts. */
+  readonly reuses: boolean
 }
 
 export interface Ran {
@@ -71,150 +88,199 @@ export interface Ran {
   readonly isSound: boolean
 }
 
-/** Checking the inputs again costs the same for one finished item as for many, so they are settled in batches. */
+/** Checking the inputs again costs the same for one finished item as for many, so they are verified in batches. */
 const batchMs = 250
 
-interface Unsettled {
-  readonly entry: ItemMemory.Entry
-  readonly made: Made
-}
-
-export const run = Effect.fnUntraced(function* <R>(
-  { count, step, warn }: Turn,
-  items: Items<R>,
-  {
-    observer,
-    reuses,
-    verdict
-  }: { readonly verdict: Stale; readonly observer: Reads.Observer; readonly reuses: boolean }
-): Effect.fn.Return<Ran, Failure, R | Run | Contents | Session> {
-  const { looseFiles, recorder, ...session } = yield* Session
-  const clock = yield* Clock.Clock
-  const list = yield* items.list
-  if (items.warnings !== undefined) (yield* items.warnings).forEach(warn)
-  const memory = yield* ItemMemory.open(step.name, items, reuses)
-  const cache = items.cached && (yield* session.cache)
-  const counts = { ran: 0, fresh: 0, restored: 0, failed: 0 }
-  const entries = new Map<string, ItemMemory.Entry>()
-  const failures = new Map<
+/** A step's items while they are brought up to date. */
+interface Progress<R> {
+  readonly turn: Turn
+  readonly items: Items<R>
+  readonly terms: Terms
+  readonly memory: ItemMemory.ItemMemory
+  readonly cache: Cache | undefined
+  readonly clock: Clock.Clock
+  /** By key. */
+  readonly entries: Map<string, ItemMemory.Entry>
+  readonly failures: Map<
     string,
     { readonly errors: ReadonlyArray<BuildError>; readonly warnings: ReadonlyArray<Warning> }
-  >()
-  const idOf = ({ digest }: Item<R>) => items.shared.slice(0, 22) + digest
-  const requestFor = ({ id, key }: Pick<ItemMemory.Entry, "id" | "key">): Request => ({
-    step: step.name,
-    facts: [key, id],
-    observer,
-    ...items.cached!(key)
+  >
+  readonly unverified: Array<{ readonly entry: ItemMemory.Entry; readonly isOpaque: boolean }>
+  verifiedAt: number
+  restoredFrom: string | undefined
+}
+
+type Ending = keyof ItemCounts
+
+const idOf = <R>({ shared }: Items<R>, { digest }: Item<R>) => shared.slice(0, 22) + digest
+
+const requestFor = <R>({ items, terms, turn }: Progress<R>, key: string, id: string): Request => ({
+  step: turn.step.name,
+  facts: [key, id],
+  observer: terms.observer,
+  ...items.cached!(key)
+})
+
+/** Caches the items that have run, but for those under which a file changed: nobody knows which version they saw. */
+const verifyBatch = Effect.fnUntraced(function* <R>(progress: Progress<R>) {
+  const { cache, clock, items, unverified } = progress
+  const batch = unverified.splice(0)
+  if (batch.length === 0) return
+  progress.verifiedAt = clock.currentTimeMillisUnsafe()
+  const { looseFiles, recorder } = yield* Session
+  const inputsHold = yield* Effect.orElseSucceed(
+    items.code!.verify!(batch.some(({ isOpaque }) => isOpaque)),
+    () => () => false
+  )
+  const afterwards = Reads.observer(recorder, looseFiles)
+  const readsLoose = ({ reads }: ItemMemory.Entry) => reads.some(([name]) => name === Reads.looseFiles)
+  const looseHold = !batch.some(({ entry }) => readsLoose(entry)) || (yield* looseFiles.hold)
+  for (const { entry } of batch) {
+    const { files, id, key, reads, result, warnings } = entry
+    const { words } = yield* afterwards.changes(reads.filter(([, digest]) => digest !== Reads.absent))
+    if (!inputsHold(key) || words.length > 0 || (!looseHold && readsLoose(entry))) entry.id = ItemMemory.unsound
+    else if (cache !== undefined && typeof result === "string")
+      yield* cache.save(requestFor(progress, key, id), { result, files, reads, warnings })
+  }
+  progress.verifiedAt = clock.currentTimeMillisUnsafe()
+}, Effect.uninterruptible)
+
+const restore = Effect.fnUntraced(function* <R>(progress: Progress<R>, item: Item<R>, report: (how: Ending) => void) {
+  const { cache, entries, items, memory } = progress
+  const id = idOf(items, item)
+  const hit = yield* cache!.restore(requestFor(progress, item.key, id))
+  if (hit === undefined) return
+  entries.set(item.key, yield* ItemMemory.keep(memory, item.key, id, hit, hit.warnings))
+  progress.restoredFrom = hit.from
+  report("restored")
+})
+
+const runOne = <R>(progress: Progress<R>, item: Item<R>, report: (how: Ending) => void) => {
+  const { clock, entries, failures, items, memory, terms, unverified } = progress
+  const { code } = items
+  const warnings: Array<Warning> = []
+  const id = code !== undefined && code.verify === undefined ? ItemMemory.unsound : idOf(items, item)
+  const keep = (made: Made) =>
+    Effect.mapEager(ItemMemory.keep(memory, item.key, id, made, warnings), (entry) => {
+      entries.set(item.key, entry)
+      if (code?.verify !== undefined) unverified.push({ entry, isOpaque: made.isOpaque === true })
+    })
+  const running = item.run({
+    since: terms.since,
+    earlier: memory.earlier.get(item.key)?.result as string | undefined,
+    warn: (warning) => void warnings.push(warning)
   })
-  let restoredFrom: string | undefined
-
-  const unsettled: Array<Unsettled> = []
-  let settledAt = clock.currentTimeMillisUnsafe()
-  const settle = Effect.gen(function* () {
-    const batch = unsettled.splice(0)
-    settledAt = clock.currentTimeMillisUnsafe()
-    if (batch.length === 0 || items.verify === undefined) return
-    const inputsHold = yield* Effect.orElseSucceed(
-      items.verify(batch.some(({ made }) => made.isOpaque)),
-      () => () => false
-    )
-    const afterwards = Reads.observer(recorder, looseFiles)
-    const looseHold =
-      !batch.some(({ entry }) => entry.reads.some(([name]) => name === Reads.looseFiles)) || (yield* looseFiles.hold)
-    for (const { entry, made } of batch) {
-      // If a file changed under the item, nobody knows which version of it the result belongs to.
-      const { words } = yield* afterwards.changes(entry.reads.filter(([, digest]) => digest !== Reads.absent))
-      const holds =
-        inputsHold(entry.key) &&
-        words.length === 0 &&
-        (looseHold || !entry.reads.some(([name]) => name === Reads.looseFiles))
-      if (!holds) entry.id = ItemMemory.unsound
-      else if (typeof made.result === "string")
-        yield* cache?.save(requestFor(entry), { ...entry, result: made.result, files: entry.files }) ?? Effect.void
+  return Effect.matchEffect(
+    Effect.flatMap(running, (made) => (made.files === undefined ? keep(made) : Effect.uninterruptible(keep(made)))),
+    {
+      onSuccess: () => {
+        report("ran")
+        const isDue = unverified.length > 0 && clock.currentTimeMillisUnsafe() - progress.verifiedAt > batchMs
+        return isDue ? verifyBatch(progress) : Effect.void
+      },
+      onFailure: (failure) => {
+        failures.set(item.key, { errors: errorsOf(failure), warnings })
+        return Effect.sync(() => report("failed"))
+      }
     }
-    settledAt = clock.currentTimeMillisUnsafe()
-  }).pipe(Effect.uninterruptible)
+  )
+}
 
-  /** Brings some items up to date, and tells `report` how each one ended. */
-  const update = Effect.fnUntraced(function* (
-    wanted: ReadonlyArray<Item<R>>,
-    report: (how: keyof typeof counts) => void
-  ) {
+/** Brings some items up to date, and tells `report` how each one ended. */
+const update = Effect.fnUntraced(function* <R>(
+  progress: Progress<R>,
+  wanted: ReadonlyArray<Item<R>>,
+  report: (how: Ending) => void
+) {
+  const { cache, entries, items, memory, terms } = progress
+  let stale = wanted
+  if (memory.earlier.size > 0) {
     const holding = new Set<Reads.Digests>()
-    for (const reads of memory.readSets) if ((yield* observer.changes(reads)).words.length === 0) holding.add(reads)
+    for (const reads of memory.readSets)
+      if ((yield* terms.observer.changes(reads)).words.length === 0) holding.add(reads)
     yield* paced(wanted, (item) => {
       const earlier = memory.earlier.get(item.key)
-      if (earlier?.id !== idOf(item) || !holding.has(earlier.reads)) return
+      if (earlier?.id !== idOf(items, item) || !holding.has(earlier.reads)) return
       entries.set(item.key, earlier)
       report("fresh")
     })
-    const stale = () => wanted.filter(({ key }) => !entries.has(key))
-
-    const restore = Effect.fnUntraced(function* (item: Item<R>) {
-      const hit = yield* cache!.restore(requestFor({ key: item.key, id: idOf(item) }))
-      if (hit === undefined) return
-      entries.set(item.key, yield* memory.keep(item.key, idOf(item), hit, hit.warnings))
-      restoredFrom = hit.from
-      report("restored")
+    stale = stale.filter(({ key }) => !entries.has(key))
+  }
+  if (cache !== undefined && terms.reuses) {
+    yield* Effect.forEach(stale, (item) => restore(progress, item, report), {
+      concurrency: cache.concurrency,
+      discard: true
     })
-    if (cache !== undefined && reuses)
-      yield* Effect.forEach(stale(), restore, { concurrency: cache.concurrency, discard: true })
+    stale = stale.filter(({ key }) => !entries.has(key))
+  }
+  const concurrency = stale.length > 1 ? (items.code?.concurrency ?? 1) : 1
+  yield* Effect.forEach(stale, (item) => runOne(progress, item, report), { concurrency, discard: true })
+})
 
-    const runOne = (item: Item<R>) => {
-      const warnings: Array<Warning> = []
-      return item.run({ since: verdict.since, warn: (warning) => void warnings.push(warning) }).pipe(
-        Effect.flatMap((made) =>
-          Effect.map(memory.keep(item.key, idOf(item), made, warnings), (entry) => {
-            entries.set(item.key, entry)
-            unsettled.push({ entry, made })
-          }).pipe(Effect.uninterruptible)
-        ),
-        Effect.matchEffect({
-          onSuccess: () => {
-            report("ran")
-            return clock.currentTimeMillisUnsafe() - settledAt > batchMs ? settle : Effect.void
-          },
-          onFailure: (failure) =>
-            Effect.sync(() => (failures.set(item.key, { errors: errorsOf(failure), warnings }), report("failed")))
-        })
-      )
-    }
-    yield* Effect.forEach(stale(), runOne, { concurrency: items.concurrency, discard: true })
-  })
+const entriesOf = <R>({ entries }: Progress<R>, all: ReadonlyArray<Item<R>>) =>
+  all.map(({ key }) => entries.get(key)).filter((entry) => entry !== undefined)
 
+export const run = Effect.fnUntraced(function* <R>(
+  turn: Turn,
+  items: Items<R>,
+  terms: Terms
+): Effect.fn.Return<Ran, Failure, R | Run | Contents | Session> {
+  const { count, step, warn } = turn
+  const clock = yield* Clock.Clock
+  const list = yield* items.list
+  if (items.code?.warnings !== undefined) (yield* items.code.warnings).forEach(warn)
+  const memory = yield* ItemMemory.open(step.name, items, terms.reuses)
+  const progress: Progress<R> = {
+    turn,
+    items,
+    terms,
+    memory,
+    cache: items.cached && (yield* (yield* Session).cache),
+    clock,
+    entries: new Map(),
+    failures: new Map(),
+    unverified: [],
+    verifiedAt: clock.currentTimeMillisUnsafe(),
+    restoredFrom: undefined
+  }
+  const { entries, failures } = progress
+
+  const counts = { ran: 0, fresh: 0, restored: 0, failed: 0 }
+  const showCounts = () => items.areReported && count(counts, list.length)
   const all = [...list]
-  const inOrder = () => all.flatMap(({ key }) => entries.get(key) ?? [])
   let lastRan = false
+  const updateLast = () => {
+    if (items.last === undefined || failures.size > 0) return Effect.void
+    all.push(items.last(ItemMemory.doneOf(entriesOf(progress, all))))
+    return update(progress, all.slice(-1), (how) => (lastRan = how !== "fresh"))
+  }
   let saved: ItemMemory.Saved | undefined
-  yield* Effect.gen(function* () {
-    if (items.areReported) count(counts, list.length)
-    yield* update(list, (how) => {
-      counts[how]++
-      if (items.areReported && how !== "fresh") count(counts, list.length)
-    })
-    if (items.last === undefined || failures.size > 0) return
-    all.push(items.last(ItemMemory.doneOf(inOrder())))
-    yield* update(all.slice(-1), (how) => (lastRan = how !== "fresh"))
-  }).pipe(
-    Effect.onExit(() =>
-      Effect.flatMap(settle, () => Effect.map(memory.save(inOrder()), (result) => void (saved = result)))
-    )
-  )
+  const save = () => Effect.map(ItemMemory.save(memory, entriesOf(progress, all)), (result) => void (saved = result))
 
-  if (items.areReported) count(counts, list.length)
-  for (const { key } of all) (entries.get(key) ?? failures.get(key))?.warnings.forEach(warn)
+  showCounts()
+  const updating = update(progress, list, (how) => {
+    counts[how]++
+    if (how !== "fresh") showCounts()
+  })
+  yield* Effect.onExit(Effect.flatMap(updating, updateLast), () => Effect.flatMap(verifyBatch(progress), save))
+  showCounts()
+
   const { conflicts, done } = saved!
-  yield* refuse([...all.flatMap(({ key }) => failures.get(key)?.errors ?? []), ...conflicts])
+  for (const { key } of all) (entries.get(key) ?? failures.get(key))?.warnings.forEach(warn)
+  if (failures.size + conflicts.length > 0)
+    return yield* failureOf([...all.flatMap(({ key }) => failures.get(key)?.errors ?? []), ...conflicts])
 
+  const reads = new Map<string, Digest.Digest>()
+  for (const set of new Set(done.results.map((entry) => entry.reads)))
+    for (const [name, digest] of set) reads.set(name, digest)
   const isIdle =
     !lastRan && counts.fresh === list.length && all.length === memory.earlier.size && memory.earlier.size > 0
   return {
     done,
     count: list.length,
     status: isIdle ? "fresh" : counts.ran === 0 && counts.restored > 0 ? "restored" : "ran",
-    cache: restoredFrom,
-    reads: [...new Map([...new Set(inOrder().map(({ reads }) => reads))].flat())],
-    isSound: inOrder().every(({ id }) => id !== ItemMemory.unsound)
+    cache: progress.restoredFrom,
+    reads: [...reads],
+    isSound: done.results.every(({ id }) => id !== ItemMemory.unsound)
   }
 })

@@ -10,16 +10,20 @@ import type { Files } from "../files/Files.ts"
 import * as Tree from "../files/Tree.ts"
 import type { IoFailed } from "../report/Errors.ts"
 
+/** One step's folder of kept files, in one run. */
 export interface Kept {
-  /** For a file that an earlier build kept or borrowed. */
-  readonly locate: (file: Tree.File) => string
-  /** Takes the bytes of `entries` over, but for those that are `borrowed`, and gives where they are now. */
-  readonly add: (
-    files: Files,
-    entries: ReadonlyArray<readonly [string, Tree.Node]>,
-    borrowed: ReadonlySet<Digest.Digest> | undefined
-  ) => Effect.Effect<Files["locate"], IoFailed, Contents>
-  readonly retain: (tree: Tree.Folder) => Effect.Effect<void>
+  readonly run: Run["Service"]
+  readonly step: string
+  /** Of the files in it. */
+  readonly names: Set<string>
+  /** Without this, whatever lies in the folder is not trusted. */
+  readonly isKnown: boolean
+  /** The files that the step's outputs may have borrowed. */
+  readonly lenders: ReadonlyArray<Files>
+  /** These are worked out on first use, since most steps keep nothing. */
+  folder?: string
+  lent?: Map<Digest.Digest, () => string>
+  prepare?: Effect.Effect<void, IoFailed>
 }
 
 const prefix = "kept-"
@@ -32,69 +36,84 @@ const fileName = (digest: Digest.Digest) => Buffer.from(digest, "base64url").toS
 /** Finding what is no longer needed decodes the whole tree, so in a larger one some of it is left to add up first. */
 const smallTree = 1000
 
-/** Without `isKnown`, whatever lies in the step's folder is not trusted. */
-export const open = Effect.fnUntraced(function* (
-  step: string,
-  isKnown: boolean,
-  lenders: ReadonlyArray<Files>
-): Effect.fn.Return<Kept, never, Run> {
-  const { home, platform, readOnly, scratch, state } = yield* Run
-  const { disk } = platform
-  const folder = join(home, folderName(step))
-  const pathOf = (name: string) => join(folder, name)
-  const names = new Set(isKnown ? yield* namesIn(platform, folder) : [])
-  const prepare = yield* Effect.cached(
-    Effect.gen(function* () {
-      if (!isKnown) yield* disk.remove(folder)
-      yield* ensureFolder(platform, folder)
-      // Some outputs are private, and these copies have lost their modes.
-      yield* Effect.ignore(disk.setMode(folder, 0o700))
-    }).pipe(Effect.uninterruptible)
-  )
-  let lent: Map<Digest.Digest, () => string> | undefined
+const folderOf = (kept: Kept) => (kept.folder ??= join(kept.run.home, folderName(kept.step)))
 
-  return {
-    locate: ({ digest }) => {
-      if (names.has(fileName(digest))) return pathOf(fileName(digest))
-      lent ??= new Map(
-        lenders.flatMap((files) =>
-          Tree.files(files.tree).map(([path, file]) => [file.digest, () => files.locate(path, file)] as const)
-        )
+const pathOf = (kept: Kept, name: string) => join(folderOf(kept), name)
+
+export const open = (step: string, isKnown: boolean, lenders: ReadonlyArray<Files>): Effect.Effect<Kept, never, Run> =>
+  Run.use((run) =>
+    Effect.map(isKnown ? namesIn(run.platform, join(run.home, folderName(step))) : Effect.succeed([]), (names) => ({
+      run,
+      step,
+      names: new Set(names),
+      isKnown,
+      lenders
+    }))
+  )
+
+/** For a file that an earlier build kept or borrowed. */
+export const locate = (kept: Kept, { digest }: Tree.File): string => {
+  const name = fileName(digest)
+  if (kept.names.has(name)) return pathOf(kept, name)
+  kept.lent ??= new Map(
+    kept.lenders.flatMap((files) =>
+      Tree.files(files.tree).map(([path, file]) => [file.digest, () => files.locate(path, file)] as const)
+    )
+  )
+  return kept.lent.get(digest)?.() ?? pathOf(kept, name)
+}
+
+const makeFolder = Effect.fnUntraced(function* (kept: Kept) {
+  const { platform } = kept.run
+  if (!kept.isKnown) yield* platform.disk.remove(folderOf(kept))
+  yield* ensureFolder(platform, folderOf(kept))
+  // Some outputs are private, and these copies have lost their modes.
+  yield* Effect.ignore(platform.disk.setMode(folderOf(kept), 0o700))
+}, Effect.uninterruptible)
+
+/** Takes the bytes of `entries` over, but for those that are `borrowed`, and gives where they are now. */
+export const add = Effect.fnUntraced(function* (
+  kept: Kept,
+  files: Files,
+  entries: ReadonlyArray<readonly [string, Tree.Node]>,
+  borrowed: ReadonlySet<Digest.Digest> | undefined
+): Effect.fn.Return<Files["locate"], IoFailed, Contents> {
+  const { names, run } = kept
+  const { disk } = run.platform
+  if (run.readOnly) return files.locate
+  const contents = yield* Contents
+  for (const [path, file] of entries) {
+    if (file.kind !== "file" || borrowed?.has(file.digest) === true) continue
+    const name = fileName(file.digest)
+    const isHeld = file.stamp === undefined
+    if (!names.has(name)) {
+      const prepare = kept.prepare ?? (yield* Effect.cached(makeFolder(kept)))
+      yield* (kept.prepare ??= prepare)
+      const copy = Effect.flatMap(run.scratch, (to) =>
+        Effect.andThen(contents.copy(files, { path, file }, to, disk), disk.rename(to, pathOf(kept, name)))
       )
-      return lent.get(digest)?.() ?? pathOf(fileName(digest))
-    },
-    add: Effect.fnUntraced(function* (files, entries, borrowed) {
-      if (readOnly) return files.locate
-      const contents = yield* Contents
-      for (const [path, file] of entries) {
-        if (file.kind !== "file" || borrowed?.has(file.digest) === true) continue
-        const name = fileName(file.digest)
-        const isHeld = file.stamp === undefined
-        if (!names.has(name)) {
-          yield* prepare
-          const copy = Effect.flatMap(scratch, (to) =>
-            Effect.andThen(contents.copy(files, { path, file }, to, disk), disk.rename(to, pathOf(name)))
-          )
-          // A step may have left the file in a folder that is read-only.
-          yield* isHeld ? copy : Effect.catch(disk.rename(files.locate(path, file), pathOf(name)), () => copy)
-          names.add(name)
-        }
-        if (isHeld) contents.release(file.digest)
-      }
-      return (path: string, file: Tree.File) =>
-        names.has(fileName(file.digest)) ? pathOf(fileName(file.digest)) : files.locate(path, file)
-    }),
-    retain: Effect.fnUntraced(function* (tree) {
-      const needed = state.getJson<number>(step, "kept") ?? 0
-      if (readOnly || needed + names.size === 0 || (tree.count > smallTree && names.size <= needed * 1.1)) return
-      const wanted = new Set(names.size === 0 ? [] : Tree.files(tree).map(([, { digest }]) => fileName(digest)))
-      for (const name of names)
-        if (!wanted.has(name) && names.delete(name)) yield* Effect.ignore(disk.remove(pathOf(name)))
-      if (names.size > 0) return state.setJson(step, "kept", names.size)
-      state.delete(step, "kept")
-      yield* Effect.ignore(disk.remove(folder))
-    })
+      // A step may have left the file in a folder that is read-only.
+      yield* isHeld ? copy : Effect.catch(disk.rename(files.locate(path, file), pathOf(kept, name)), () => copy)
+      names.add(name)
+    }
+    if (isHeld) contents.release(file.digest)
   }
+  return (path, file) =>
+    names.has(fileName(file.digest)) ? pathOf(kept, fileName(file.digest)) : files.locate(path, file)
+})
+
+/** Removes the files that `tree` does not have. */
+export const retain = Effect.fnUntraced(function* (kept: Kept, tree: Tree.Folder): Effect.fn.Return<void> {
+  const { names, step } = kept
+  const { platform, readOnly, state } = kept.run
+  const needed = state.getJson<number>(step, "kept") ?? 0
+  if (readOnly || needed + names.size === 0 || (tree.count > smallTree && names.size <= needed * 1.1)) return
+  const wanted = new Set(names.size === 0 ? [] : Tree.files(tree).map(([, { digest }]) => fileName(digest)))
+  for (const name of names)
+    if (!wanted.has(name) && names.delete(name)) yield* Effect.ignore(platform.disk.remove(pathOf(kept, name)))
+  if (names.size > 0) return state.setJson(step, "kept", names.size)
+  state.delete(step, "kept")
+  yield* Effect.ignore(platform.disk.remove(folderOf(kept)))
 })
 
 /** Whether `file`, as reports name it, is a kept one. */

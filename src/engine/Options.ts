@@ -140,15 +140,15 @@ export const reachable = (steps: ReadonlyArray<unknown>): Array<unknown> => {
   return [...found].filter((step) => kindOf(step) !== "builtin")
 }
 
-/** `place` is the key in the config, for a step that has no name. */
+/** `place` gives the key in the config, for a step that has no name. */
 export const decode = (
   given: unknown,
   kind: keyof typeof decoders,
-  place: string
+  place: () => string
 ): Result.Result<Options, ReadonlyArray<Issue>> => {
   const step = isNamed(given)
     ? `${kind === "step" ? "steps" : "skills.transform"}[${JSON.stringify(given.name)}]`
-    : place
+    : place()
   if ((kindOf(given) ?? kind) !== kind) {
     const reason =
       kind === "step"
@@ -157,7 +157,7 @@ export const decode = (
     return Result.fail([{ key: step, reason }])
   }
   return Result.mapBoth(decoders[kind](given), {
-    onSuccess: (options) => ({ ...options, outputs: options.outputs?.map(normalOutput) }),
+    onSuccess: (options) => (options.outputs ? { ...options, outputs: options.outputs.map(normalOutput) } : options),
     onFailure: (issues) => issues.map(({ key, reason }) => ({ key: key === "" ? step : `${step}.${key}`, reason }))
   })
 }

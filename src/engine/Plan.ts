@@ -1,7 +1,7 @@
 /** The shape of a graph of steps: what is wrong with it, what a selection takes, and the order. It runs nothing. */
-import { memoize } from "effect/Function"
 import * as Graph from "effect/Graph"
 import * as Option from "effect/Option"
+import * as Record from "effect/Record"
 import { contains, fold } from "../disk/paths.ts"
 import { type BuildError, DuplicateStep, OutputConflict, StepCycle, UnknownStep } from "../report/Errors.ts"
 import { suggest } from "../report/wording.ts"
@@ -21,25 +21,25 @@ export interface Vertex {
 export const nameOf = (reference: string | { readonly name: string }): string =>
   typeof reference === "string" ? reference : reference.name
 
-export const vertexOf = ({ after = [], each, inProject = false, name, needs = {}, outputs = [] }: Options): Vertex => ({
-  name,
-  needs: {
-    ...Object.fromEntries(Object.entries(needs).map(([key, need]) => [key, nameOf(need)])),
-    // No key of `needs` can start as this one does.
-    ...(each !== undefined && each !== "inputs" && { "\0each": nameOf(each) })
-  },
-  after: after.map(nameOf),
-  outputs,
-  inProject
-})
+export const vertexOf = ({ after = [], each, inProject = false, name, needs = {}, outputs = [] }: Options): Vertex => {
+  const names = Record.map(needs, nameOf)
+  // No key of `needs` can start as this one does.
+  if (each !== undefined && each !== "inputs") names["\0each"] = nameOf(each)
+  return { name, needs: names, after: after.map(nameOf), outputs, inProject }
+}
 
 /** The names of all steps that have to succeed first. */
-export const awaited = ({ after, needs }: Pick<Vertex, "needs" | "after">): Array<string> => [
-  ...new Set([...Object.values(needs), ...after])
-]
+export const awaited = ({ after, needs }: Pick<Vertex, "needs" | "after">): Array<string> => {
+  const names = Object.values(needs).concat(after)
+  return names.length > 1 ? [...new Set(names)] : names
+}
 
-/** Planning asks several questions of the same steps. */
-const graphOf = memoize((steps: ReadonlyArray<Vertex>) => toGraph(steps))
+export interface Plan<V extends Vertex = Vertex> {
+  readonly steps: ReadonlyArray<V>
+  readonly graph: Graph.DirectedGraph<V, undefined>
+}
+
+export const make = <V extends Vertex>(steps: ReadonlyArray<V>): Plan<V> => ({ steps, graph: toGraph(steps) })
 
 /** Each edge leads from a step to one that needs it. A node's index is the step's place in `steps`. */
 export const toGraph = <V extends Pick<Vertex, "name" | "needs" | "after">>(
@@ -70,8 +70,7 @@ const unknowns = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>):
 }
 
 /** One cycle for each knot of steps. */
-export const cycles = (steps: ReadonlyArray<Vertex>): Array<StepCycle> => {
-  const graph = graphOf(steps)
+const cycles = ({ graph, steps }: Plan): Array<StepCycle> => {
   if (Graph.isAcyclic(graph)) return []
   return Graph.stronglyConnectedComponents(graph).flatMap((component) => {
     const knot = component.toSorted((a, b) => a - b).map((index) => steps[index]!)
@@ -82,10 +81,17 @@ export const cycles = (steps: ReadonlyArray<Vertex>): Array<StepCycle> => {
 }
 
 /** Letter case is ignored, so that a config that works on one disk works on all. */
-const overlaps = (steps: ReadonlyArray<Vertex>): Array<OutputConflict> => {
+const overlaps = (
+  steps: ReadonlyArray<Vertex>,
+  outputsOf: (step: Vertex) => ReadonlyArray<string>
+): Array<OutputConflict> => {
   const claims = steps
-    .flatMap(({ inProject, name, outputs }) =>
-      outputs.map((output) => ({ name, output, path: `${inProject}/${fold(output).replace(/\/?$/, "/")}` }))
+    .flatMap((step) =>
+      outputsOf(step).map((output) => ({
+        name: step.name,
+        output,
+        path: `${step.inProject}/${fold(output).replace(/\/?$/, "/")}`
+      }))
     )
     .toSorted((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)))
   const conflicts: Array<OutputConflict> = []
@@ -103,30 +109,31 @@ const overlaps = (steps: ReadonlyArray<Vertex>): Array<OutputConflict> => {
 /** A step as the owner of an output. */
 export const ownerOf = ({ name }: { readonly name: string }): string => `step "${name}"`
 
-/** All that makes the graph, or the request for `targets`, unsafe to run. */
-export const problems = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>): Array<BuildError> => [
-  ...duplicates(steps),
-  ...unknowns(steps, targets),
-  ...cycles(steps),
-  ...overlaps(steps)
+/** All that makes the graph, or the request for `targets`, unsafe to run. `outputsOf` gives where a step really writes. */
+export const problems = (
+  plan: Plan,
+  targets: ReadonlyArray<string>,
+  outputsOf: (step: Vertex) => ReadonlyArray<string>
+): Array<BuildError> => [
+  ...duplicates(plan.steps),
+  ...unknowns(plan.steps, targets),
+  ...cycles(plan),
+  ...overlaps(plan.steps, outputsOf)
 ]
 
-const reach = (steps: ReadonlyArray<Vertex>, names: Iterable<string>, direction: Graph.Direction): Set<string> => {
+const reach = ({ graph, steps }: Plan, names: Iterable<string>, direction: Graph.Direction): Set<string> => {
   const given = new Set(names)
-  const start = steps.flatMap(({ name }, index) => (given.has(name) ? [index] : []))
-  return new Set(Array.from(Graph.values(Graph.bfs(graphOf(steps), { start, direction })), ({ name }) => name))
+  const start = [...steps.keys()].filter((index) => given.has(steps[index]!.name))
+  return new Set(Array.from(Graph.values(Graph.bfs(graph, { start, direction })), ({ name }) => name))
 }
 
 /** The named steps and all that they need. */
-export const withNeeds = (steps: ReadonlyArray<Vertex>, names: Iterable<string>): Set<string> =>
-  reach(steps, names, "incoming")
+export const withNeeds = (plan: Plan, names: Iterable<string>): Set<string> => reach(plan, names, "incoming")
 
 /** The named steps and all that need them. */
-export const withDependents = (steps: ReadonlyArray<Vertex>, names: Iterable<string>): Set<string> =>
-  reach(steps, names, "outgoing")
+export const withDependents = (plan: Plan, names: Iterable<string>): Set<string> => reach(plan, names, "outgoing")
 
 /** Each step after its needs, and otherwise as given. */
-export const inOrder = <V extends Vertex>(steps: ReadonlyArray<V>): Array<V> => {
-  const order = Graph.dfsPostOrder(graphOf(steps), { start: steps.map((_, index) => index), direction: "incoming" })
-  return Array.from(Graph.indices(order), (index) => steps[index]!)
-}
+export const inOrder = <V extends Vertex>({ graph, steps }: Plan<V>): Array<V> => [
+  ...Graph.values(Graph.dfsPostOrder(graph, { start: [...steps.keys()], direction: "incoming" }))
+]

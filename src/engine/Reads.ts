@@ -40,8 +40,8 @@ export interface Focus {
   /** Takes a path from the root. */
   readonly isDeclaredFile: (path: string) => boolean
   readonly countsVariable: (name: string) => boolean
-  /** Which variables the code finds when it lists them; all where this is absent. */
-  readonly listsVariable?: (name: string) => boolean
+  /** Which variables the code finds when it lists them. */
+  readonly listsVariable: (name: string) => boolean
   readonly mask: (text: string) => string
 }
 
@@ -94,10 +94,11 @@ export const observer = (recorder: Recorder | undefined, loose: LooseFiles): Obs
     if (!seen.has(name)) seen.set(name, recorder?.observe(name) ?? "unknown")
     return seen.get(name)!
   }
-  const observe = Effect.fnUntraced(function* (names: ReadonlyArray<string>) {
-    if (names.includes(looseFiles)) seen.set(looseFiles, yield* loose.digest)
-    return names.map((name) => [name, digestOf(name)] as const)
-  })
+  const observe = (names: ReadonlyArray<string>) =>
+    Effect.map(
+      names.includes(looseFiles) ? Effect.map(loose.digest, (digest) => seen.set(looseFiles, digest)) : Effect.void,
+      () => names.map((name) => [name, digestOf(name)] as const)
+    )
   return {
     observe,
     changes: (reads) =>

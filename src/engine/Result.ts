@@ -11,10 +11,12 @@ import type { Options } from "./Options.ts"
 /** The text of "nothing", which JSON lacks. */
 const nothing = ""
 
+const isJson = Schema.is(Schema.Json)
+
 /** `undefined` for a value that would not come back the same. */
 export const plainText = (value: unknown): string | undefined => {
   if (value === undefined) return nothing
-  return Result.getOrUndefined(Result.try(() => (Schema.is(Schema.Json)(value) ? JSON.stringify(value) : undefined)))
+  return Result.getOrUndefined(Result.try(() => (isJson(value) ? JSON.stringify(value) : undefined)))
 }
 
 /** A failure of a step that bxagents itself has found. */

@@ -4,7 +4,9 @@ import * as Effect from "effect/Effect"
 import type { BuildEvent } from "../report/BuildEvent.ts"
 import type { Warning } from "../report/Warning.ts"
 import type { Cache } from "./cache/Cache.ts"
+import type { Supply } from "./Call.ts"
 import type { Outcome } from "./Definition.ts"
+import type { Facts } from "./Freshness.ts"
 import type { LooseFiles } from "./LooseFiles.ts"
 import type { Notes, Recorder } from "./Reads.ts"
 import type { Guard } from "./Uncaught.ts"
@@ -31,10 +33,12 @@ export class Session extends Context.Service<
     readonly recorder: Recorder | undefined
     readonly looseFiles: LooseFiles
     readonly guard: Guard
-    /** The steps that have run, with a digest of their facts, in case the build starts over. */
+    /** All steps that need one outcome share its folder. */
+    readonly supplies: Map<Outcome["files"], Supply>
+    /** The steps that have run, with their facts, in case the build starts over. */
     readonly finished: Map<
       string,
-      { readonly facts: string; readonly outcome: Outcome; readonly warnings: ReadonlyArray<Warning> }
+      { readonly facts: Facts; readonly outcome: Outcome; readonly warnings: ReadonlyArray<Warning> }
     >
   }
 >()("bxagents/engine/Session") {}

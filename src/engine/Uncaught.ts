@@ -10,9 +10,12 @@ import { type Mask, maskWithin } from "./Secrets.ts"
 type Listen = (hear: (thrown: unknown) => void) => Effect.Effect<void, never, Scope.Scope>
 
 /** Passes such errors on while the scope lasts. Only the owner of the process may listen for them, so by default nobody does. */
-export const Uncaught: Context.Reference<Listen> = Context.Reference<Listen>("bxagents/engine/Uncaught", {
-  defaultValue: () => () => Effect.void
-})
+export const Uncaught: Context.Reference<Listen | undefined> = Context.Reference<Listen | undefined>(
+  "bxagents/engine/Uncaught",
+  {
+    defaultValue: () => undefined
+  }
+)
 
 export interface Guard {
   /** Fails `running` at such an error. Nobody can tell whose it is, so every step that runs at the time fails. */
@@ -31,20 +34,22 @@ const errorOf = (thrown: unknown) =>
     `Nothing caught this error, which came from it or another step: ${describeCause(thrown)}`
   )
 
-/** `suspect` gets the blame until a step has run. */
+const unguarded: Guard = { around: (_step, _mask, running) => running, takeLate: () => [] }
+
+/** `suspect` gets the blame until a step has run. It is absent where no step has code. */
 export const guard = Effect.fnUntraced(function* (
   suspect: string | undefined
 ): Effect.fn.Return<Guard, never, Scope.Scope> {
+  const listen = yield* Uncaught
+  if (listen === undefined || suspect === undefined) return unguarded
   const running = new Set<(thrown: unknown) => void>()
   const late: Array<StepFailed> = []
-  let last = { step: suspect ?? "", mask: (text: string) => text }
-  if (suspect !== undefined) {
-    yield* (yield* Uncaught)((thrown) => {
-      if (running.size === 0)
-        late.push(new StepFailed({ step: last.step, cause: maskWithin(last.mask, errorOf(thrown)) }))
-      for (const fail of running) fail(thrown)
-    })
-  }
+  let last = { step: suspect, mask: (text: string) => text }
+  yield* listen((thrown) => {
+    if (running.size === 0)
+      late.push(new StepFailed({ step: last.step, cause: maskWithin(last.mask, errorOf(thrown)) }))
+    for (const fail of running) fail(thrown)
+  })
   const next = Effect.callback<never, Cause.UnknownError>((resume) => {
     const fail = (thrown: unknown) => {
       running.delete(fail)

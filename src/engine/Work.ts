@@ -3,6 +3,7 @@
  * A built-in step that only computes has no items. A plain user's step has one.
  */
 import * as Effect from "effect/Effect"
+import * as Equal from "effect/Equal"
 import * as Digest from "../disk/Digest.ts"
 import { Run } from "../disk/Run.ts"
 import type { Contents } from "../files/Contents.ts"
@@ -11,7 +12,7 @@ import type { BuildError } from "../report/Errors.ts"
 import { type Failure, refuse } from "../report/Failure.ts"
 import type { Warning } from "../report/Warning.ts"
 import { some } from "../report/wording.ts"
-import { because, type Extras, type Outcome, type Turn } from "./Definition.ts"
+import { because, type Extras, type Outcome, type Reason, type Turn } from "./Definition.ts"
 import * as Freshness from "./Freshness.ts"
 import * as ItemMemory from "./ItemMemory.ts"
 import * as Items from "./Items.ts"
@@ -45,49 +46,53 @@ export interface Work<A, R> {
 
 const writtenMeanwhile = "its inputs were written to while it last ran"
 
+/** The value and files of the step's last success. */
+const recalled = Effect.fnUntraced(function* <A, R>(name: string, { gather, items }: Work<A, R>) {
+  const services = yield* Effect.context<R | Services>()
+  const done = items === undefined ? Effect.succeed(ItemMemory.nothingDone) : ItemMemory.recall(name, items)
+  const product = yield* Effect.cached(Effect.provideContext(Effect.flatMap(done, gather), services))
+  return {
+    value: Effect.flatMap(product, ({ value }) => value),
+    files: Effect.map(product, ({ files }) => files ?? Files.empty)
+  }
+})
+
+const reasonFor = (status: Outcome["status"], { origin, text }: Reason, cache: string | undefined): Reason => {
+  if (status === "fresh") return { origin, text: Freshness.unchanged.text }
+  return { origin, text: status === "ran" ? text : `${text}; found in the ${cache} cache` }
+}
+
 export const perform = Effect.fnUntraced(function* <A, R>(
   turn: Turn,
   work: Work<A, R>
 ): Effect.fn.Return<Outcome<A>, Failure, R | Services> {
-  const { force } = yield* Run
+  const { force, state } = yield* Run
   const { dryRun, finished, looseFiles, recorder } = yield* Session
-  const services = yield* Effect.context<R | Services>()
   const { always, extras, items } = work
-  const { name } = turn.step
-  const facts = { setup: [], inputs: [], ...work.facts, needs: Freshness.ofNeeds(turn) }
+  const { count, outcomeOf, step } = turn
+  const { name } = step
+  const facts = { setup: work.facts?.setup ?? [], inputs: work.facts?.inputs ?? [], needs: Freshness.ofNeeds(turn) }
   const observer = Reads.observer(recorder, looseFiles)
 
   const earlier = finished.get(name)
-  if (always !== undefined && earlier?.facts === Digest.ofJson(facts)) {
+  if (always !== undefined && earlier !== undefined && Equal.equals(earlier.facts, facts)) {
     earlier.warnings.forEach(turn.warn)
     return earlier.outcome as Outcome<A>
   }
-  const isForced = force && earlier === undefined
-  const verdict =
-    always !== undefined || isForced
-      ? Freshness.stale(always ?? "forced")
-      : yield* Freshness.assess(turn, facts, observer)
+  const reuses = always === undefined && !(force && earlier === undefined)
+  const verdict = reuses ? yield* Freshness.assess(turn, facts, observer) : Freshness.stale(always ?? "forced")
 
-  const fromMemory = Effect.suspend(() => {
-    const done = items === undefined ? Effect.succeed(ItemMemory.nothingDone) : ItemMemory.recall(name, items)
-    return Effect.flatMap(done, work.gather).pipe(
-      Effect.provideContext(services),
-      Effect.cached,
-      Effect.map((product) => ({
-        ...extras,
-        value: Effect.flatMap(product, ({ value }) => value),
-        files: Effect.map(product, ({ files }) => files ?? Files.empty)
-      }))
-    )
-  })
   if (verdict._tag === "Fresh") {
     const { digest, itemCount, warnings } = verdict.memory
     warnings.forEach(turn.warn)
-    if (items?.areReported === true) turn.count({ ran: 0, fresh: itemCount, restored: 0, failed: 0 }, itemCount)
-    return { ...(yield* fromMemory), status: "fresh", reason: Freshness.unchanged, digest }
+    if (items?.areReported === true) count({ ran: 0, fresh: itemCount, restored: 0, failed: 0 }, itemCount)
+    const { files, value } = yield* recalled(name, work)
+    return { status: "fresh", reason: Freshness.unchanged, digest, value, files, ...extras }
   }
-  if (dryRun && items?.runUsersCode === true) {
-    return { ...(yield* fromMemory), status: "ran", reason: verdict.reason, digest: Digest.unique(), isPending: true }
+  const runsUsersCode = items?.code !== undefined
+  if (dryRun && runsUsersCode) {
+    const { files, value } = yield* recalled(name, work)
+    return { status: "ran", reason: verdict.reason, digest: Digest.unique(), value, files, isPending: true, ...extras }
   }
 
   const warnings: Array<Warning> = []
@@ -95,34 +100,22 @@ export const perform = Effect.fnUntraced(function* <A, R>(
     warnings.push(warning)
     turn.warn(warning)
   }
-  yield* Freshness.begin(name, items?.runUsersCode === true)
+  yield* Freshness.begin(name, runsUsersCode)
   const ran =
-    items &&
-    (yield* Items.run({ ...turn, warn }, items, { verdict, observer, reuses: always === undefined && !isForced }))
+    items && (yield* Items.run({ step, outcomeOf, count, warn }, items, { since: verdict.since, observer, reuses }))
   const product = yield* work.gather(ran?.done ?? ItemMemory.nothingDone)
   yield* refuse(product.problems ?? [])
   product.warnings?.forEach(warn)
   const digest = product.digest?.() ?? Digest.ofJson(facts)
-  yield* always === undefined && ran?.isSound !== false
-    ? Freshness.remember(name, { facts, reads: ran?.reads ?? [], digest, warnings, itemCount: ran?.count ?? 0 })
-    : Freshness.forget(name, always === undefined ? writtenMeanwhile : "no earlier run")
+  if (always !== undefined) Freshness.forget(state, name)
+  else if (ran?.isSound === false) Freshness.forget(state, name, writtenMeanwhile)
+  else Freshness.remember(state, name, { facts, reads: ran?.reads ?? [], digest, warnings, itemCount: ran?.count ?? 0 })
 
   const details = work.explain?.() ?? []
-  const reason = details.length > 0 ? because(some(details)) : verdict.reason
   const status = ran?.status ?? "ran"
-  const text = {
-    ran: reason.text,
-    fresh: Freshness.unchanged.text,
-    restored: `${reason.text}; found in the ${ran?.cache} cache`
-  }[status]
-  const outcome = {
-    ...extras,
-    status,
-    reason: { ...reason, text },
-    digest,
-    value: product.value,
-    files: Effect.succeed(product.files ?? Files.empty)
-  }
-  finished.set(name, { facts: always === undefined ? "" : Digest.ofJson(facts), outcome, warnings })
+  const reason = reasonFor(status, details.length > 0 ? because(some(details)) : verdict.reason, ran?.cache)
+  const files = Effect.succeed(product.files ?? Files.empty)
+  const outcome = { status, reason, digest, value: product.value, files, ...extras }
+  finished.set(name, { facts, outcome, warnings })
   return outcome
 })

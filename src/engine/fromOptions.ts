@@ -9,18 +9,19 @@ import * as Files from "../files/Files.ts"
 import * as Tree from "../files/Tree.ts"
 import * as TreeDiff from "../files/TreeDiff.ts"
 import { type Failure, failureOf, refuse } from "../report/Failure.ts"
+import { callCode, type Called, type Request } from "./callCode.ts"
 import type { Definition, Element, Outcome, Turn } from "./Definition.ts"
 import { errorsIn } from "./failures.ts"
 import * as Folders from "./Folders.ts"
 import type * as Inputs from "./Inputs.ts"
 import type { Done } from "./ItemMemory.ts"
-import type { Item } from "./Items.ts"
+import type { Item, Job, Made } from "./Items.ts"
 import type { Options } from "./Options.ts"
 import * as Outputs from "./Outputs.ts"
 import { nameOf, ownerOf, vertexOf } from "./Plan.ts"
 import * as Result from "./Result.ts"
 import * as UserCode from "./UserCode.ts"
-import { perform, type Services } from "./Work.ts"
+import { perform, type Product, type Services } from "./Work.ts"
 
 /** No item can have this key. */
 const finishKey = "\0finish"
@@ -88,77 +89,104 @@ const elementsOf = Effect.fnUntraced(function* (
   return elements
 })
 
-const execute = Effect.fnUntraced(function* (step: UserCode.UserStep, turn: Turn) {
-  const { options } = step
-  const { cache, each, finish, inProject, inputs: patterns, name, outputs = [], run } = options
-  const { outDir, platform } = yield* Run
-  const code = yield* UserCode.prepare(step, turn, {
-    isSkippable: (patterns ?? each) !== undefined,
-    keyedOn: each === "inputs" ? "own input" : "all inputs"
-  })
-  const isSkippable = code.always === undefined
-  const [label, steps] = [inProject === true ? "" : platform.label(outDir), [name]]
-  const valuesOf = ({ results }: Done) =>
-    Effect.forEach(
-      results.filter(({ key }) => key !== finishKey),
-      ({ result }) => Result.decode(options, result)
-    )
+const valuesOf = (options: Options, { results }: Done) =>
+  Effect.forEach(
+    results.filter(({ key }) => key !== finishKey),
+    ({ result }) => Result.decode(options, result)
+  )
 
-  const made = (request: UserCode.Request) =>
-    Effect.flatMap(code.call(request), ({ value, ...rest }) =>
-      Effect.map(Result.encode(options, request.item, value, isSkippable), (result) => ({ ...rest, result }))
+const withResult = ({ borrowed, files, isOpaque, reads }: Called, result: Made["result"]): Made => ({
+  result,
+  files,
+  borrowed,
+  reads,
+  isOpaque
+})
+
+const madeBy = (code: UserCode.UserCode, request: Request): Effect.Effect<Made, Failure, Services> =>
+  Effect.flatMap(callCode(code, request), (called) =>
+    Effect.mapEager(Result.encode(code.options, request.item, called.value, code.always === undefined), (result) =>
+      withResult(called, result)
     )
-  const whole: Item<Services> = {
+  )
+
+/** The one item of a step without `each`. */
+const wholeOf = (code: UserCode.UserCode): Item<Services> => {
+  const { name, outputs = [], run } = code.options
+  return {
     key: "",
     digest: "",
     run: (job) =>
-      Effect.tap(made({ ...job, run }), ({ files }) =>
+      Effect.tap(madeBy(code, { job, run }), ({ files }) =>
         refuse(Outputs.missing(name, outputs, files?.tree ?? Tree.empty))
       )
   }
-  const itemOf = ({ digest, files, key, value }: Element): Item<Services> => ({
-    key,
-    digest,
-    run: Effect.fnUntraced(function* (job) {
-      const [item, own] = [Result.ownCopy(yield* value), files ?? (() => Files.empty)]
-      const supply = { files: own, folder: yield* Folders.holding(own), isBulky: false }
-      return yield* made({
-        ...job,
-        item: key,
-        run,
-        more: { item },
-        supply,
-        inputs: each === "inputs" ? [item as string] : undefined
-      })
-    })
+}
+
+const runElement = Effect.fnUntraced(function* (code: UserCode.UserCode, element: Element, job: Job) {
+  const { each, run } = code.options
+  const { files = () => Files.empty, key } = element
+  const item = Result.ownCopy(yield* element.value)
+  const supply = { files, folder: yield* Folders.holding(files), isBulky: false }
+  const inputs = each === "inputs" ? [item as string] : undefined
+  return yield* madeBy(code, { job, run, item: key, more: { item }, supply, inputs })
+})
+
+const itemOf = (code: UserCode.UserCode, element: Element): Item<Services> => ({
+  key: element.key,
+  digest: element.digest,
+  run: (job) => runElement(code, element, job)
+})
+
+const finishOf = (code: UserCode.UserCode, done: Done): Item<Services> => ({
+  key: finishKey,
+  digest: done.digest() + (code.options.each === "inputs" ? Digest.ofJson(code.facts.inputs) : ""),
+  run: (job) =>
+    valuesOf(code.options, done).pipe(
+      Effect.flatMap((results) => callCode(code, { job, run: code.options.finish, more: { results } })),
+      Effect.map((called) => withResult(called, ""))
+    )
+})
+
+const productOf = (options: Options, done: Done): Product<unknown> => {
+  const { each, name, outputs = [] } = options
+  const value = each === undefined ? Result.decode(options, done.results[0]?.result ?? "") : valuesOf(options, done)
+  if (outputs.length === 0) return { value, digest: done.digest }
+  const tree = TreeDiff.union(done.files.tree, Outputs.folders(outputs))
+  return {
+    value,
+    files: { ...done.files, tree },
+    digest: done.digest,
+    problems: Outputs.missing(name, outputs, tree),
+    warnings: done.results.length === 0 ? [] : Outputs.emptyWarnings(name, outputs, tree)
+  }
+}
+
+const execute = Effect.fnUntraced(function* (step: UserCode.UserStep, turn: Turn) {
+  const { options } = step
+  const { cache, each, finish, inProject, inputs, name, outputs = [] } = options
+  const { outDir, platform } = yield* Run
+  const code = yield* UserCode.prepare(step, turn, {
+    declares: (inputs ?? each) !== undefined,
+    keyedOn: each === "inputs" ? "own input" : "all inputs"
   })
-  const last = (done: Done): Item<Services> => ({
-    key: finishKey,
-    digest: done.digest() + (each === "inputs" ? Digest.ofJson(code.facts.inputs) : ""),
-    run: Effect.fnUntraced(function* (job) {
-      const { value: _, ...rest } = yield* code.call({
-        ...job,
-        since: undefined,
-        run: finish,
-        more: { results: yield* valuesOf(done) }
-      })
-      return { ...rest, result: "" }
-    })
-  })
+  const label = inProject === true || outputs.length === 0 ? "" : platform.label(outDir)
+  const steps = [name]
 
   return yield* perform(turn, {
     facts: code.facts,
     always: code.always,
     items: {
-      ...code.items,
+      code,
+      shared: code.shared,
       list:
         each === undefined
-          ? Effect.succeed([whole])
-          : Effect.map(elementsOf(options, turn, code.inputs), (all) => all.map(itemOf)),
-      last: finish && last,
+          ? Effect.succeed([wholeOf(code)])
+          : Effect.map(elementsOf(options, turn, code.inputs), (all) => all.map((element) => itemOf(code, element))),
+      last: finish && ((done) => finishOf(code, done)),
       areReported: each !== undefined,
       cached:
-        isSkippable && (cache ?? outputs.length > 0)
+        code.always === undefined && (cache ?? outputs.length > 0)
           ? (key) => ({
               outputs,
               accepts: (result) => (key === finishKey ? Effect.void : Result.decode(options, result))
@@ -169,25 +197,14 @@ const execute = Effect.fnUntraced(function* (step: UserCode.UserStep, turn: Turn
         file: join(label, path),
         steps
       }),
-      lenders: Effect.forEach(Object.values(turn.step.needs), (need) => turn.outcomeOf(need).files)
+      lenders: () => Effect.forEach(Object.values(turn.step.needs), (need) => turn.outcomeOf(need).files)
     },
-    gather: (done) => {
-      const tree = TreeDiff.union(done.files.tree, Outputs.folders(outputs))
-      return Effect.succeed({
-        value: each === undefined ? Effect.map(valuesOf(done), ([value]) => value) : valuesOf(done),
-        files: { ...done.files, tree },
-        digest: done.digest,
-        problems: Outputs.missing(name, outputs, tree),
-        warnings: done.results.length === 0 ? [] : Outputs.emptyWarnings(name, outputs, tree)
-      })
-    }
+    gather: (done) => Effect.succeed(productOf(options, done))
   })
 }, Effect.scoped)
 
-export const fromOptions = (step: UserCode.UserStep): Definition<Services> => ({
-  ...vertexOf(step.options),
-  manual: step.options.manual ?? false,
-  check: step.options.check ?? false,
-  gate: step.options.gate ?? true,
-  execute: (turn) => execute(step, turn)
-})
+export const fromOptions = (step: UserCode.UserStep): Definition<Services> => {
+  const { check = false, gate = true, manual = false } = step.options
+  const { after, inProject, name, needs, outputs } = vertexOf(step.options)
+  return { name, needs, after, outputs, inProject, manual, check, gate, execute: (turn) => execute(step, turn) }
+}

@@ -159,7 +159,9 @@ export const validate = (config: object, file: string | undefined): Effect.Effec
     all: ReadonlyArray<unknown>,
     placeOf: (given: unknown) => string
   ): Checked =>
-    all.flatMap((given) => passing(Options.decode(given, kind, placeOf(given))).map((options) => ({ given, options })))
+    all.flatMap((given) =>
+      passing(Options.decode(given, kind, () => placeOf(given))).map((options) => ({ given, options }))
+    )
 
   const givenTransforms = listIn(skills, "transform")
   const transforms = check(

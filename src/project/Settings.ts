@@ -44,7 +44,7 @@ export interface Settings {
 
 export const defaultOutDir: string = ".build"
 
-const defaultCacheSize = ByteSize.gigabytes(1)
+const defaultCacheBytes = 10 ** 9
 
 const packageName = Effect.fnUntraced(function* ({ readFile, resolve }: Platform.Platform) {
   const file = "package.json"
@@ -143,9 +143,10 @@ export const resolve = Effect.fnUntraced(function* (
     ignoreWarnings: config.ignoreWarnings ?? [],
     cache: {
       dir: ownCacheDir ?? join(outDir, `${OutDir.marker}/cache`),
-      maxSize: Number(
-        config.cache?.maxSize === undefined ? defaultCacheSize : ByteSize.fromInputUnsafe(config.cache.maxSize)
-      ),
+      maxSize:
+        config.cache?.maxSize === undefined
+          ? defaultCacheBytes
+          : Number(ByteSize.fromInputUnsafe(config.cache.maxSize)),
       remote: config.cache?.remote ?? {},
       store: config.cache?.store
     },

@@ -13,7 +13,7 @@ import { type Failure, refuse } from "../report/Failure.ts"
 import { some } from "../report/wording.ts"
 import { publish } from "./builtin.ts"
 import { pipeline, type Services } from "./pipeline.ts"
-import * as ProjectOutputs from "./projectOutputs.ts"
+import * as Places from "./Places.ts"
 import { declaredFileCount, nothingChosen, type Publishing } from "./publishStep.ts"
 import type { Settings } from "./Settings.ts"
 
@@ -21,6 +21,7 @@ export type AnyDefinition = Definition<Services>
 
 export interface StepGraph {
   readonly settings: Settings
+  readonly plan: Plan.Plan
   /** Each after its needs. */
   readonly steps: ReadonlyArray<AnyDefinition>
   /** The names of the user's steps. */
@@ -29,7 +30,7 @@ export interface StepGraph {
   readonly late: ReadonlySet<string>
   /** The step that gives the sources with all transforms applied. */
   readonly sources: string
-  readonly places: ProjectOutputs.Places
+  readonly places: Places.Places
   readonly publishing: Publishing
 }
 
@@ -42,6 +43,7 @@ const misplacements = (
   { file, outDir, platform, preserve }: Settings
 ): Array<InvalidConfig> => {
   const { check, gate, inProject, name, outputs } = step
+  if (outputs.length === 0 && !check) return []
   const prefix = `${platform.label(outDir)}/`
   const rules = [
     [
@@ -85,24 +87,26 @@ export const make = Effect.fnUntraced(function* (
     settings.steps.length === 0
       ? []
       : settings.steps.map((yield* Effect.promise(() => import("../engine/fromOptions.ts"))).fromOptions)
-  const all = [...builtins.steps, ...own]
-  const late = Plan.withDependents(all, [publish.name])
-  const places = yield* ProjectOutputs.locate(settings, own)
-  const real = all.map((step) => (step.inProject ? { ...step, outputs: [...places.get(step.name)!.values()] } : step))
+  const plan = Plan.make([...builtins.steps, ...own])
+  const late = Plan.withDependents(plan, [publish.name])
+  const places = yield* Places.locate(settings, own)
+  const realOutputs = ({ inProject, name, outputs }: Plan.Vertex) =>
+    inProject ? [...places.get(name)!.values()] : outputs
   const claims =
     settings.app === undefined
       ? []
       : own.filter(writesApp).map((step) => Files.reserved(Plan.ownerOf(step), step.outputs))
   yield* refuse([
-    ...Plan.problems(places.size === 0 ? all : real, targets),
+    ...Plan.problems(plan, targets, realOutputs),
     ...claims.flatMap((claim) => Files.merge([...Layout.reserved(Tree.empty), claim]).conflicts),
     ...own.flatMap((step) => misplacements(step, late.has(step.name), settings))
   ])
 
-  const ordered = Plan.inOrder(all)
+  const ordered = Plan.inOrder(plan)
   const steps = [...ordered.filter(({ name }) => !late.has(name)), ...ordered.filter(({ name }) => late.has(name))]
   return {
     settings,
+    plan,
     steps,
     own: new Set(own.map(({ name }) => name)),
     late,
@@ -113,8 +117,8 @@ export const make = Effect.fnUntraced(function* (
 })
 
 /** The named steps and what they wait for. */
-export const only = ({ steps }: StepGraph, names: Iterable<string>): Array<AnyDefinition> => {
-  const chosen = Plan.withNeeds(steps, names)
+export const only = ({ plan, steps }: StepGraph, names: Iterable<string>): Array<AnyDefinition> => {
+  const chosen = Plan.withNeeds(plan, names)
   return steps.filter(({ name }) => chosen.has(name))
 }
 
@@ -153,6 +157,11 @@ export const syncOutputs = (
     Destination.sync(destination, request)
   )
 
+/** Most projects have no outputs among their own files, and never load this. */
+export const projectOutputs: Effect.Effect<typeof import("./projectOutputs.ts")> = Effect.promise(
+  () => import("./projectOutputs.ts")
+)
+
 /** `outDir` says whether outputs land there at all, and `onlyChecks` that those in the project are only compared. */
 export const withLanding =
   (
@@ -165,7 +174,7 @@ export const withLanding =
       if (outcome.isPending === true) return outcome
       const request = { step: step.name, id: outcome.digest, files: outcome.files }
       const { written } = yield* step.inProject
-        ? ProjectOutputs.syncStep({ settings, places, onlyChecks }, request)
+        ? Effect.flatMap(projectOutputs, ({ syncStep }) => syncStep({ settings, places, onlyChecks }, request))
         : syncOutputs(settings, step, request)
       return outcome.status === "fresh" && written.length > 0
         ? { ...outcome, status: "restored", reason: because(restoredReason(written)) }

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type * as Path from "effect/Path"
 import { requestFor, Syncs } from "../destination/Destination.ts"
+import * as Ledger from "../destination/Ledger.ts"
 import { Run } from "../disk/Run.ts"
 import { sharedOwner } from "../disk/State.ts"
 import type * as Engine from "../engine/Engine.ts"
@@ -14,7 +15,6 @@ import { type BuildFailed, errorsOf } from "../report/Failure.ts"
 import { publish } from "./builtin.ts"
 import type { AnyConfig, Given, Nested, Part, PartsOf, SkillsSource } from "./Config.ts"
 import { open, type RunOptions } from "./open.ts"
-import { removeOrphans } from "./projectOutputs.ts"
 import { conclude, reportOn, runSteps } from "./run.ts"
 import * as Settings from "./Settings.ts"
 import * as StepGraph from "./StepGraph.ts"
@@ -78,6 +78,12 @@ const withdraw = (
     (step) => StepGraph.syncOutputs(settings, step, requestFor(step.name, Files.empty))
   )
 
+const removeOrphans = Effect.fnUntraced(function* ({ places, settings }: StepGraph.StepGraph, onlyChecks: boolean) {
+  const { platform } = settings
+  if ((yield* platform.stat(platform.resolve(Ledger.fileName))) === undefined) return
+  yield* (yield* StepGraph.projectOutputs).removeOrphans({ settings, places, onlyChecks })
+})
+
 const runBuild = Effect.fnUntraced(function* (
   config: AnyConfig,
   { check = false, dryRun = false, targets = [], ...options }: BuildOptions
@@ -93,7 +99,7 @@ const runBuild = Effect.fnUntraced(function* (
     const mayRemoveOrphans = isFull && results.errors.every(({ _tag }) => _tag === "OutdatedOutput")
     const laterErrors = yield* Effect.all([
       withdraw(graph, steps, results),
-      mayRemoveOrphans ? removeOrphans({ settings, places: graph.places, onlyChecks: check }) : Effect.void
+      mayRemoveOrphans ? removeOrphans(graph, check) : Effect.void
     ]).pipe(Effect.match({ onSuccess: () => [], onFailure: errorsOf }))
     if (dryRun) (yield* Syncs).tally.written += StepGraph.pendingFileCount(steps, results.outcomes)
     else yield* tidyUp(graph)

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { Outcome } from "../engine/Definition.ts"
-import * as Tree from "../files/Tree.ts"
+import type * as Tree from "../files/Tree.ts"
 import type { BuildReport, CatalogEntry } from "../report/BuildReport.ts"
 import { folderOf } from "../skills/published.ts"
 import { type NamedSkill, toCatalogEntry, toSkill } from "../skills/Skill.ts"
@@ -24,6 +24,12 @@ export interface Listing extends BuildReport {
   readonly skills: ReadonlyArray<ListedSkill>
 }
 
+const sizeOf = (node: Tree.Node): number => {
+  let size = node.kind === "file" ? node.size : 0
+  if (node.kind === "folder") node.entries.forEach((inner) => (size += sizeOf(inner)))
+  return size
+}
+
 const runList = Effect.fnUntraced(function* (config: AnyConfig, options: RunOptions) {
   const graph = yield* StepGraph.make(yield* Settings.resolve(config), [])
   const opened = yield* open(graph, { ...options, readOnly: true })
@@ -34,12 +40,9 @@ const runList = Effect.fnUntraced(function* (config: AnyConfig, options: RunOpti
   const report = yield* Effect.provideContext(reportOn(graph, opened, results), opened.services)
   if (!report.ok) return report
   const { skills, sources } = yield* (results.outcomes.get(resolveNames.name) as Outcome<Findings<NamedSkill>>).value
-  const sizeOf = (skill: NamedSkill) =>
-    Tree.files(folderOf(sources, skill).tree).reduce((sum, [, { size }]) => sum + size, 0)
-  return {
-    ...report,
-    skills: skills.map((skill) => ({ ...toCatalogEntry(toSkill(skill)), file: skill.file, size: sizeOf(skill) }))
-  }
+  const listed = (skill: NamedSkill) =>
+    Object.assign(toCatalogEntry(toSkill(skill)), { file: skill.file, size: sizeOf(folderOf(sources, skill).tree) })
+  return { ...report, skills: skills.map(listed) }
 })
 
 /**

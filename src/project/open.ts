@@ -118,6 +118,7 @@ const buildLayer = Effect.fnUntraced(function* (
     isExact: false,
     isDeclaredFile: () => false,
     countsVariable: (name: string) => !isBase(name),
+    listsVariable: () => true,
     mask: (text: string) => text
   }
   return {
@@ -180,11 +181,12 @@ export const open = Effect.fnUntraced(function* (
     services: yield* Effect.cached(Effect.provideContext(buildLayer(settings, recorder, yield* Effect.scope), outer)),
     cache: yield* Effect.cached(within(openCache)),
     looseFiles: yield* within(LooseFiles.make({ except: notLoose.filter((path) => !path.startsWith("..")), inputs })),
-    guard: yield* Uncaught.guard(usersCode.find(({ run }) => run !== undefined)?.name),
+    guard: yield* Uncaught.guard(usersCode.find(({ finish, run }) => (run ?? finish) !== undefined)?.name),
+    supplies: new Map(),
     finished: new Map()
   })
   return {
-    services: Context.add(basics, Session, session),
+    services: basics.pipe(Context.add(Session, session), Context.add(Held, locks)),
     finishCache: Effect.suspend(() => opened?.finish ?? Effect.succeed([]))
   }
 })

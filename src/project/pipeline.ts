@@ -125,8 +125,6 @@ export const pipeline = (settings: Settings, publishing: Publishing): Pipeline =
         items: {
           list: Effect.map(valueOf(turn, scan), Parse.itemsOf),
           shared: "",
-          concurrency: 1,
-          runUsersCode: false,
           areReported: false,
           originOf: Files.empty.originOf
         },

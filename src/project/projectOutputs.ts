@@ -1,59 +1,16 @@
-/** Where the outputs of `inProject` steps really lie, and which files in the project no step has any more. */
+/** Lands the outputs of `inProject` steps, and removes the files in the project that no step has any more. */
 import * as Effect from "effect/Effect"
 import * as Destination from "../destination/Destination.ts"
 import { inProject } from "../destination/inProject.ts"
 import * as Ledger from "../destination/Ledger.ts"
-import { bare, contains, fold, overlap, partsOf } from "../disk/paths.ts"
+import { bare, contains, partsOf } from "../disk/paths.ts"
 import { Run } from "../disk/Run.ts"
 import { sharedOwner } from "../disk/State.ts"
-import type { Vertex } from "../engine/Plan.ts"
 import * as Files from "../files/Files.ts"
 import * as TreeDiff from "../files/TreeDiff.ts"
-import { InvalidConfig } from "../report/Errors.ts"
 import { type Failure, refuse } from "../report/Failure.ts"
+import { objection, type Places } from "./Places.ts"
 import type { Settings } from "./Settings.ts"
-
-/** For each step, from each declared output to its real path from the root. */
-export type Places = ReadonlyMap<string, ReadonlyMap<string, string>>
-
-/** Why nothing may be written at the real path `real`. */
-const objection = ({ cache, file, outDir, platform, sourceFolders }: Settings, real: string): string | undefined => {
-  const path = platform.label(real)
-  const source = sourceFolders.find((folder) => overlap(fold(folder), fold(real)))
-  if (!contains(platform.root, real) || real === platform.root) return "lies outside the root"
-  if (source !== undefined) return `overlaps the source ${platform.label(source)}`
-  if (partsOf(fold(path)).includes(".git")) return "lies in .git"
-  if (overlap(outDir, real) || overlap(cache.dir, real)) return "overlaps the outDir or the cache"
-  return [Ledger.fileName, file].some((own) => own !== undefined && fold(own) === fold(path))
-    ? "is one of bxagents' own files"
-    : undefined
-}
-
-export const locate = Effect.fnUntraced(function* (
-  settings: Settings,
-  steps: ReadonlyArray<Vertex>
-): Effect.fn.Return<Places, Failure> {
-  const { file, platform } = settings
-  const places = new Map<string, Map<string, string>>()
-  const errors: Array<InvalidConfig> = []
-  for (const { name, outputs } of steps.filter((step) => step.inProject)) {
-    places.set(name, new Map())
-    for (const output of outputs) {
-      const real = yield* platform.locate(platform.resolve(output))
-      const problem = objection(settings, real)
-      places.get(name)!.set(output, platform.label(real))
-      if (problem === undefined) continue
-      errors.push(
-        new InvalidConfig({
-          file,
-          key: `steps[${JSON.stringify(name)}].outputs`,
-          reason: `With \`inProject\`, ${output} ${problem}. Give another place.`
-        })
-      )
-    }
-  }
-  return yield* Effect.as(refuse(errors), places)
-})
 
 /** Moves each output to where its links lead. Two that lead to one place must be equal there. */
 const atRealPaths = Effect.fnUntraced(function* (files: Files.Files, places: ReadonlyMap<string, string>) {
@@ -69,7 +26,7 @@ const atRealPaths = Effect.fnUntraced(function* (files: Files.Files, places: Rea
 
 type Listed = Array<[config: string, step: string, places: Array<string>]>
 
-/** Each step in the list, with the places of its files that lie outside of what a step of that name declares now. */
+/** The steps that have lines which this config does not expect, each with the places that it no longer declares. */
 const listedSteps = Effect.fnUntraced(function* (settings: Settings, places: Places) {
   const { platform, state } = yield* Run
   const id = yield* Ledger.id
@@ -78,8 +35,10 @@ const listedSteps = Effect.fnUntraced(function* (settings: Settings, places: Pla
   const known = id === "" ? [] : state.getJson<Listed>(`${sharedOwner}ledger`, "steps", key)
   if (known !== undefined) return known
 
+  const expected = [...declared].map(([step, own]) => Ledger.selecting(own, { config: settings.file ?? "", step }))
+  const others = Ledger.decode(yield* Ledger.read, (text) => !expected.some((selects) => selects(text)))
   const found = new Map<string, Listed[number]>()
-  for (const { config, path, step } of (yield* Effect.fromResult(Ledger.decode(yield* Ledger.read))).lines) {
+  for (const { config, path, step } of (yield* Effect.fromResult(others)).lines) {
     const owner = `${config}\0${step}`
     const [, , former] = found.get(owner) ?? found.set(owner, [config, step, []]).get(owner)!
     const holds = (place: string) => contains(place, path)

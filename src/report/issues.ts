@@ -39,14 +39,15 @@ const withSuggestion = (message: string, key: unknown): string => {
 }
 
 /** Refuses unknown keys, and gives all issues at once. */
-export const decodeSettings =
-  <A>(schema: Schema.Codec<A, unknown>) =>
-  (input: unknown): Result.Result<A, ReadonlyArray<Issue>> =>
-    Result.mapError(
-      Schema.decodeUnknownResult(schema)(input, { errors: "all", onExcessProperty: "error" }),
-      ({ issue }) =>
-        SchemaIssue.makeFormatterStandardSchemaV1({ leafHook })(issue).issues.map(({ message, path = [] }) => ({
-          key: keyOf(path),
-          reason: withSuggestion(message, path.at(-1))
-        }))
+export const decodeSettings = <A>(
+  schema: Schema.Codec<A, unknown>
+): ((input: unknown) => Result.Result<A, ReadonlyArray<Issue>>) => {
+  const decode = Schema.decodeUnknownResult(schema, { errors: "all", onExcessProperty: "error" })
+  return (input) =>
+    Result.mapError(decode(input), ({ issue }) =>
+      SchemaIssue.makeFormatterStandardSchemaV1({ leafHook })(issue).issues.map(({ message, path = [] }) => ({
+        key: keyOf(path),
+        reason: withSuggestion(message, path.at(-1))
+      }))
     )
+}

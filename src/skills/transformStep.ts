@@ -5,9 +5,10 @@ import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
 import * as Digest from "../disk/Digest.ts"
 import { bare, contains, fold, join, nameOf, parentOf, partsOf } from "../disk/paths.ts"
+import { callCode } from "../engine/callCode.ts"
 import type { Outcome, Turn } from "../engine/Definition.ts"
 import type { Done } from "../engine/ItemMemory.ts"
-import type { Item } from "../engine/Items.ts"
+import type { Item, Job, Made } from "../engine/Items.ts"
 import { normalOutput, staysWithin } from "../engine/Options.ts"
 import { refusal } from "../engine/Result.ts"
 import * as UserCode from "../engine/UserCode.ts"
@@ -124,57 +125,61 @@ const apply = (name: string, sources: Sources, done: Done) => {
   return { changed, problems }
 }
 
+const transformFile = Effect.fnUntraced(function* (
+  code: UserCode.UserCode,
+  files: Files.Files,
+  [key, file]: readonly [string, Tree.File],
+  job: Job
+): Effect.fn.Return<Made, Failure, Services> {
+  const { name, run } = code.options
+  const contents = yield* Contents
+  const [{ file: item, steps }, [, path]] = [files.originOf(key), splitKey(key)]
+  const [decoded] = yield* contents.read(files, [{ path: key, file }], (bytes) => decodeStrictly(item, bytes))
+  if (Result.isFailure(decoded!))
+    return yield* new InvalidEncoding({ ...decoded.failure, ...(steps.length > 0 && { steps }), transform: name })
+  const text = decoded!.success
+  const { isOpaque, reads, value } = yield* callCode(code, { job, item, run, more: { text, path } })
+  if (value === undefined || value === null || value === text)
+    return { result: value === null ? "null" : '""', reads, isOpaque }
+
+  const given = Predicate.isString(value) ? { path, text: value } : (value as Readonly<Record<string, unknown>>)
+  if (!Predicate.isString(given.path) || !Predicate.isString(given.text)) {
+    return yield* refusal(name, item, "A transform gives text, `{ path, text }`, `null` or nothing.")
+  }
+  if (!staysWithin(given.path) || given.path.endsWith("/")) {
+    return yield* refusal(
+      name,
+      item,
+      `It gave the path ${JSON.stringify(given.path)}, which is no file within the skills folder.`
+    )
+  }
+  const tree = Tree.put(Tree.empty, key, contents.hold(given.text, file))
+  return { result: JSON.stringify(bare(normalOutput(given.path))), files: { ...Files.empty, tree }, reads, isOpaque }
+})
+
 /** `before` is the step that gives the sources. */
 export const transformStep = Effect.fnUntraced(function* (
   step: UserCode.UserStep,
   turn: Turn,
   before: Outcome<Sources>
 ): Effect.fn.Return<Outcome<Sources>, Failure, Services | Scope.Scope> {
-  const { cache = false, files: patterns, name, run } = step.options
-  const contents = yield* Contents
-  const code = yield* UserCode.prepare(step, turn, { isSkippable: true, keyedOn: "all inputs" })
-
-  const itemOf = ({ files }: Sources, key: string, file: Tree.File): Item<Services> => ({
-    key,
-    digest: file.digest,
-    run: Effect.fnUntraced(function* (job) {
-      const [{ file: item, steps }, [, path]] = [files.originOf(key), splitKey(key)]
-      const [decoded] = yield* contents.read(files, [{ path: key, file }], (bytes) => decodeStrictly(item, bytes))
-      if (Result.isFailure(decoded!))
-        return yield* new InvalidEncoding({ ...decoded.failure, ...(steps.length > 0 && { steps }), transform: name })
-      const text = decoded!.success
-      const { isOpaque = false, reads = [], value } = yield* code.call({ ...job, item, run, more: { text, path } })
-      if (value === undefined || value === null || value === text)
-        return { result: value === null ? "null" : '""', reads, isOpaque }
-
-      const given = Predicate.isString(value) ? { path, text: value } : (value as Readonly<Record<string, unknown>>)
-      if (!Predicate.isString(given.path) || !Predicate.isString(given.text)) {
-        return yield* refusal(name, item, "A transform gives text, `{ path, text }`, `null` or nothing.")
-      }
-      if (!staysWithin(given.path) || given.path.endsWith("/")) {
-        return yield* refusal(
-          name,
-          item,
-          `It gave the path ${JSON.stringify(given.path)}, which is no file within the skills folder.`
-        )
-      }
-      const tree = Tree.put(Tree.empty, key, contents.hold(given.text, file))
-      return {
-        result: JSON.stringify(bare(normalOutput(given.path))),
-        files: { ...Files.empty, tree },
-        reads,
-        isOpaque
-      }
-    })
-  })
+  const { cache = false, files: patterns, name } = step.options
+  const code = yield* UserCode.prepare(step, turn, { declares: true, keyedOn: "all inputs" })
 
   return yield* perform(turn, {
     facts: code.facts,
     always: code.always,
     items: {
-      ...code.items,
+      code,
+      shared: code.shared,
       list: Effect.flatMap(before.value, (sources) =>
-        Effect.map(matchesIn(sources, patterns), (found) => found.map(([key, file]) => itemOf(sources, key, file)))
+        Effect.map(matchesIn(sources, patterns), (found) =>
+          found.map((match): Item<Services> => ({
+            key: match[0],
+            digest: match[1].digest,
+            run: (job) => transformFile(code, sources.files, match, job)
+          }))
+        )
       ),
       areReported: true,
       cached:

@@ -93,7 +93,7 @@ export const make = (transcript: Transcript, surroundings: Surroundings, unkeyed
       isOpen: true,
       mask: focus.mask,
       extraVariables: { [heldVariable]: surroundings.heldLocks },
-      lists: (name) => focus.listsVariable?.(name) !== false || set.has(name) || transcript.set.has(name),
+      lists: (name) => focus.listsVariable(name) || set.has(name) || transcript.set.has(name),
       writes: own.add,
       reads: (kind, file) => {
         if (!isSkippable || seen.size === seen.add(kind + file).size || own.has(file)) return
