@@ -69,14 +69,11 @@ export interface SkillContents extends Skill {
 
 const isHidden = ({ frontmatter }: Document) => /^true$/i.test(String(frontmatter["disable-model-invocation"]))
 
-export const toSkill = ({ document, name, path }: NamedSkill): Skill => ({
-  name,
-  description: document.description,
-  path,
-  bodyLine: document.bodyLine,
-  frontmatter: document.frontmatter,
-  ...(isHidden(document) && { hidden: true })
-})
+export const toSkill = ({ document, name, path }: NamedSkill): Skill => {
+  const { bodyLine, description, frontmatter } = document
+  const skill = { name, description, path, bodyLine, frontmatter }
+  return isHidden(document) ? { ...skill, hidden: true } : skill
+}
 
 export const toCatalogEntry = ({ bodyLine, description, hidden, name, path }: CatalogEntry): CatalogEntry => ({
   name,

@@ -1,4 +1,5 @@
 /** Which folders of a skills folder are skills. */
+import { memoize } from "effect/Function"
 import { join } from "../disk/paths.ts"
 import type * as Tree from "../files/Tree.ts"
 import { isSkillFileName, skillFileName } from "./Skill.ts"
@@ -19,7 +20,7 @@ export interface Discovery {
   readonly others: ReadonlyArray<readonly [path: string, node: Tree.Node]>
 }
 
-export const findSkills = (tree: Tree.Folder, nested: boolean): Discovery => {
+const discover = (tree: Tree.Folder, nested: boolean): Discovery => {
   const found: Array<Discovery["found"][number]> = []
   const unloaded: Array<string> = []
   const others: Array<Discovery["others"][number]> = []
@@ -34,3 +35,9 @@ export const findSkills = (tree: Tree.Folder, nested: boolean): Discovery => {
   search(tree, "", 0)
   return { found, unloaded, others }
 }
+
+const inFlat = memoize((tree: Tree.Folder) => discover(tree, false))
+const inNested = memoize((tree: Tree.Folder) => discover(tree, true))
+
+/** Several steps ask this of the same tree. */
+export const findSkills = (tree: Tree.Folder, nested: boolean): Discovery => (nested ? inNested : inFlat)(tree)

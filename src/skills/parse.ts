@@ -2,12 +2,16 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
+import * as Digest from "../disk/Digest.ts"
 import { join } from "../disk/paths.ts"
 import type { Done } from "../engine/ItemMemory.ts"
+import type { Job } from "../engine/Items.ts"
 import { Contents } from "../files/Contents.ts"
-import { BuildError, type IoFailed } from "../report/Errors.ts"
+import { BuildError, InvalidEncoding, InvalidFrontmatter, type IoFailed, LimitExceeded } from "../report/Errors.ts"
+import { madeBy } from "../report/wording.ts"
 import type { Document, ParsedSkill, SkillFile } from "./Skill.ts"
 import { type Findings, placeOf, type Sources } from "./Sources.ts"
+import { type Split, splitSkill, type Unreadable } from "./splitSkill.ts"
 
 /** Hands `use` the bytes of skills' files, as `scan` saw them. */
 export const readSkillFiles = <S extends SkillFile, A>(
@@ -30,31 +34,60 @@ export const readSkillFiles = <S extends SkillFile, A>(
 let reader: typeof import("./readSkill.ts") | undefined
 
 /** `yaml` loads some 70 files without a pause. Its smaller entry brings half of them, and then other fibers get a turn. */
-const loadReader = Effect.suspend(() =>
+const loadReader = () =>
   reader !== undefined
     ? Effect.succeed(reader)
     : Effect.promise(() => import("yaml/util")).pipe(
         Effect.andThen(Effect.yieldNow),
         Effect.andThen(Effect.promise(async () => (reader = await import("./readSkill.ts"))))
       )
-)
+
+/**
+ * An item's result is JSON: a document or an error. Before it stands a digest of the frontmatter, if nothing else went
+ * into it, and otherwise this.
+ */
+const noDigest = " ".repeat(Digest.length)
+
+const blaming = (steps: ReadonlyArray<string>, error: Unreadable): Unreadable => {
+  if (steps.length === 0 || error._tag === "LinkSavedAsText") return error
+  if (error._tag === "InvalidEncoding") return new InvalidEncoding({ ...error, steps })
+  return error._tag === "LimitExceeded"
+    ? new LimitExceeded({ ...error, steps })
+    : new InvalidFrontmatter({ ...error, steps })
+}
+
+/** Messages name the steps that made or changed the file. */
+const resultOf = ({ steps }: SkillFile, read: Result.Result<Document, Unreadable>, digest = noDigest): string => {
+  if (Result.isFailure(read))
+    return noDigest + JSON.stringify(Schema.encodeSync(BuildError)(blaming(steps, read.failure)))
+  const warnings = read.success.warnings.map((found) => ({ ...found, message: found.message + madeBy(steps) }))
+  const usesBody = warnings.some(({ _tag }) => _tag === "MissingDescription")
+  return (usesBody ? noDigest : digest) + JSON.stringify({ ...read.success, warnings })
+}
+
+/** Most edits are to the body, and those need no YAML parser. */
+const parseOne = (skill: SkillFile, split: Result.Result<Split, Unreadable>, earlier: string | undefined) => {
+  if (Result.isFailure(split)) return Effect.succeed(resultOf(skill, Result.fail(split.failure)))
+  const digest = Digest.ofJson([skill.steps, split.success.fenced])
+  if (earlier?.startsWith(digest) === true) return Effect.succeed(earlier)
+  return Effect.mapEager(loadReader(), ({ readSkill }) => resultOf(skill, readSkill(skill.file, split.success), digest))
+}
 
 export interface ParseItem {
   readonly key: string
   readonly digest: string
   /** A broken file is a result like any other, since `checkDuplicates` reports all problems together. */
-  readonly run: () => Effect.Effect<{ readonly result: string }, IoFailed, Contents>
+  readonly run: (job?: Pick<Job, "earlier">) => Effect.Effect<{ readonly result: string }, IoFailed, Contents>
 }
 
 export const itemsOf = ({ skills, sources }: Findings<SkillFile>): Array<ParseItem> =>
   skills.map((skill) => ({
     key: `${skill.dir}/${skill.file}`,
     digest: skill.digest + skill.steps.join(),
-    run: () =>
-      Effect.flatMap(loadReader, ({ readMadeSkill }) =>
-        Effect.map(readSkillFiles(sources, [skill], readMadeSkill), ([read]) => ({
-          result: JSON.stringify(Result.isSuccess(read!) ? read.success : Schema.encodeSync(BuildError)(read!.failure))
-        }))
+    run: (job) =>
+      Effect.flatMap(
+        readSkillFiles(sources, [skill], (bytes) => splitSkill(skill.file, bytes)),
+        (splits) => Effect.mapEager(parseOne(skill, splits[0]!, job?.earlier), (result) => ({ result }))
       )
   }))
 
@@ -66,7 +99,7 @@ export const gather = (
   const skills: Array<ParsedSkill> = []
   const problems = [...scanned.problems]
   scanned.skills.forEach(({ digest, dir, file, path, size, steps }, at) => {
-    const document = JSON.parse(results[at]!.result as string) as Document
+    const document = JSON.parse((results[at]!.result as string).slice(Digest.length)) as Document
     // Spelt out, since spreading an object into a larger one is slow enough to show in a rebuild.
     if ("_tag" in document) problems.push(Schema.decodeUnknownSync(BuildError)(document))
     else skills.push({ dir, path, file, steps, digest, size, document })

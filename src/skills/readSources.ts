@@ -17,7 +17,7 @@ import type { IoFailed } from "../report/Errors.ts"
 import type { Failure } from "../report/Failure.ts"
 import { type Warning, warning } from "../report/Warning.ts"
 import { counted, didYouMean, some } from "../report/wording.ts"
-import { choose, type Choice } from "./choose.ts"
+import type { Choice } from "./choose.ts"
 import { type CopyRules, readFolder, type Reading, type SourceFolder } from "./readFolder.ts"
 import { placeOf, type SkillsFolder, type Sources } from "./Sources.ts"
 
@@ -155,7 +155,11 @@ export const read = Effect.fnUntraced(function* (
         ? (yield* madeFiles(turn, source, settings.exclude)).kept
         : filesOf(readings.get(placeOf(dir))!)
       if (!isMade(source) && source.choice !== undefined)
-        files = yield* choose(files ?? Files.empty, source, source.choice)
+        files = yield* (yield* Effect.promise(() => import("./choose.ts"))).choose(
+          files ?? Files.empty,
+          source,
+          source.choice
+        )
       if (files !== undefined) parts.push(Files.under(files, placeOf(dir)))
       folders.push(
         isMade(source)

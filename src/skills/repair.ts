@@ -62,6 +62,7 @@ const hasStrayMark = (first: string, all: string): boolean => {
  * where YAML rejects it, and in a description also where YAML would drop words. `isValid` is left out while the whole parses.
  */
 export const quoteProse = (given: ReadonlyArray<string>, isValid?: (yaml: string) => boolean): Repaired => {
+  if (isValid === undefined && !given.some((line) => /[#!&*]/.test(line))) return { lines: given, repairs: [] }
   const lines = [...given]
   const repairs: Array<Repair> = []
   for (const { first, head, index, isTopLevel, key, more } of entriesIn(given)) {

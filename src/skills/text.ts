@@ -11,9 +11,8 @@ export const decodeText = (bytes: Uint8Array): string => utf8.decode(bytes)
 
 export const decodeStrictly = (file: string, bytes: Uint8Array): Result.Result<string, InvalidEncoding> => {
   // UTF-16 starts with a BOM of its own, or has a NUL beside each Latin letter.
-  const [first, second] = bytes
-  const nulCount = bytes.subarray(0, 8).filter((byte) => byte === 0).length
-  if (bytes.subarray(0, 4).includes(0) || (first! >= 0xfe && second! >= 0xfe)) {
+  if (bytes.lastIndexOf(0, 3) !== -1 || (bytes[0]! >= 0xfe && bytes[1]! >= 0xfe)) {
+    const nulCount = bytes.subarray(0, 8).filter((byte) => byte === 0).length
     return Result.fail(
       new InvalidEncoding({ file, line: 1, encoding: nulCount > 4 ? "UTF-32 or a binary format" : "UTF-16" })
     )

@@ -37,6 +37,16 @@ onEachDisk("a rebuild", (test) => {
     ])
   })
 
+  test("still reads what depends on the body after an edit to that alone", function* () {
+    const project = yield* sandbox({ ...files, "skills/c/SKILL.md": "---\nname: c\n---\nFirst." })
+    yield* project.builds()
+    yield* project.write({ "skills/a/SKILL.md": `\n${skill("a")}`, "skills/c/SKILL.md": "---\nname: c\n---\nSecond." })
+    yield* project.builds()
+    expect(yield* project.catalog).toMatchObject([{ bodyLine: 6 }, {}, { description: "Second." }])
+    yield* project.write({ "skills/a/SKILL.md": Buffer.from(`\n${skill("a", "Caf\xe9")}`, "latin1") })
+    expect(tagsOf(yield* project.errors())).toEqual(["InvalidEncoding"])
+  })
+
   test("counts in a dry run what it then does", function* () {
     const project = yield* sandbox(files)
     yield* project.builds()

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Arbitrary, Result, Schema } from "effect"
 import { stringify } from "yaml"
-import { readSkill } from "../../src/skills/readSkill.ts"
 import { awkwardText, oneOf, seeded } from "../support/arbitraries.ts"
+import { readBytes } from "../support/readSkill.ts"
 import { tagsOf } from "../support/Sandbox.ts"
 
-const read = (content) => Result.merge(readSkill("SKILL.md", Buffer.from(content)))
+const read = (content) => Result.merge(readBytes(Buffer.from(content)))
 const fenced = (...lines) => ["---", ...lines, "---", "Body.", ""].join("\n")
 const plain = fenced("name: n", "description: D")
 

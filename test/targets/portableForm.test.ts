@@ -1,15 +1,15 @@
 import { expect, it } from "@effect/vitest"
 import { Result } from "effect"
 import { parse, stringify } from "yaml"
-import { readSkill } from "../../src/skills/readSkill.ts"
 import { bodyOf, decodeText } from "../../src/skills/text.ts"
 import { portableForm } from "../../src/targets/portableForm.ts"
 import { awkwardText, oneOf, seeded } from "../support/arbitraries.ts"
+import { readBytes } from "../support/readSkill.ts"
 
 /** As a target gets it; `undefined` for a file that a build refuses. */
 const contentsOf = (bytes) =>
   Result.getOrUndefined(
-    Result.map(readSkill("SKILL.md", bytes), (document) => ({
+    Result.map(readBytes(bytes), (document) => ({
       ...document,
       name: document.name ?? "folder",
       body: bodyOf(decodeText(bytes), document.bodyLine)
