@@ -24,6 +24,15 @@ const onlyAscii: Plugin = {
   }
 }
 
+/** The bundler copies each of Node's modules that is imported whole, which takes a millisecond at each start. */
+const nodeModulesAsTheyAre: Plugin = {
+  name: "node-modules-as-they-are",
+  renderChunk: (code) =>
+    code.replace(/^(node_\w+) = \S*__toESM\(\1, 1\);$/gm, (line, name) =>
+      code.includes(`${name}.default`) ? line : ""
+    )
+}
+
 /** Each chunk is one function, for the launcher to call. */
 const wrapper = (text: string) => (chunk: RenderedChunk) => (chunk.name === "importModule" ? "" : text)
 
@@ -37,7 +46,7 @@ export default defineConfig([
   {
     ...shared,
     input: { main: "src/cli/main.ts", importModule: "src/node/importModule.ts" },
-    plugins: [onlyAscii, notices("bin/THIRD-PARTY-NOTICES.txt")],
+    plugins: [onlyAscii, nodeModulesAsTheyAre, notices("bin/THIRD-PARTY-NOTICES.txt")],
     // Effect looks for the variables that Vite puts there.
     transform: { ...shared.transform, define: { ...shared.transform.define, "import.meta.env": "undefined" } },
     checks: { ineffectiveDynamicImport: false },
@@ -49,7 +58,15 @@ export default defineConfig([
       minify: true,
       codeSplitting: {
         includeDependenciesRecursively: false,
-        groups: [{ name: "main", test: (id) => !id.endsWith("importModule.ts"), tags: ["$initial"] }]
+        groups: [
+          { name: "main", test: (id) => !id.endsWith("importModule.ts"), tags: ["$initial"] },
+          // Each chunk costs two reads, and what reads frontmatter, or writes the app, loads all of its group.
+          {
+            name: "readSkill",
+            test: /node_modules.yaml.|src.skills.(readSkill|frontmatter|repair|firstParagraph)/
+          },
+          { name: "generate", test: /src.coldbox.(generate|settings|literal|FromEnv|templates.(?!Calendar))/ }
+        ]
       },
       charset: "ascii",
       comments: false,

@@ -18,15 +18,22 @@ const command = /^(build|watch|check|list)$/.exec(process.argv[2] ?? "")?.[0] ??
 const cacheName = (file: string) => `${process.version}-${process.arch}-${command}-${basename(file)}.v8`
 
 const modules = new Map<string, object>()
-const scripts = new Map<string, Script>()
-let missed = false
+const scripts = new Map<string, { readonly script: Script; readonly runs: number }>()
+
+/**
+ * A first build calls other functions than a rebuild does. So each chunk's cache grows with the first few runs that load
+ * it, and ends in a byte that counts those.
+ */
+const runsToLearn = 3
+let isLearning = false
 
 const evaluate = (file: string, exports: object): void => {
-  const cachedData = readCached(cacheFolder, cacheName(file))
+  const cached = readCached(cacheFolder, cacheName(file))
   // The bundler has made each chunk one function in plain ASCII, which needs neither wrapping nor decoding.
-  const script = new Script(readFileSync(file, "latin1"), { filename: file, cachedData })
-  missed ||= cachedData === undefined || script.cachedDataRejected === true
-  scripts.set(file, script)
+  const script = new Script(readFileSync(file, "latin1"), { filename: file, cachedData: cached?.subarray(0, -1) })
+  const runs = script.cachedDataRejected === false ? cached!.at(-1)! : 0
+  isLearning ||= runs < runsToLearn
+  scripts.set(file, { script, runs })
   script.runInThisContext()(exports, load, chunks, file)
 }
 
@@ -38,7 +45,8 @@ const onFirstUse = (file: string): object => {
     evaluate(file, exports)
     return Reflect.get(exports, name)
   }
-  const exports: object = Object.create(new Proxy({}, { get }))
+  // V8 keeps an object without a prototype as a table, which takes hundreds of exports far faster.
+  const exports: object = Object.setPrototypeOf(Object.create(null), new Proxy({}, { get }))
   return exports
 }
 
@@ -51,7 +59,13 @@ const load = (specifier: string): object => {
 
 // A run that needed a new chunk has called new functions in the others too.
 process.on("exit", () => {
-  if (missed) scripts.forEach((script, file) => writeCached(cacheFolder, cacheName(file), script.createCachedData()))
+  for (const [file, { runs, script }] of isLearning ? scripts : [])
+    writeCached(cacheFolder, cacheName(file), script.createCachedData(), Uint8Array.of(Math.min(runs + 1, runsToLearn)))
 })
+
+// Where stack traces are on, Effect formats one as it loads, which takes a millisecond.
+const { stackTraceLimit } = Error
+Error.stackTraceLimit = 0
 const { main } = load(MAIN_CHUNK) as typeof Main
+Error.stackTraceLimit = stackTraceLimit
 main()

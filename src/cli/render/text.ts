@@ -1,17 +1,18 @@
 /** Text as a terminal takes it. */
 import { stripVTControlCharacters } from "node:util"
 
-/** Control characters, and those that reorder what is around them or show as nothing. */
-const unsafe = /[\p{Cc}\u2028\u2029\u202A-\u202E\u2066-\u2069\u{E0001}-\u{E007F}]/gu
-
 const escape = (character: string) =>
   character
     .split("")
     .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
     .join("")
 
-/** Makes users' text harmless and keeps it on one line. Within a JSON string, the meaning stays the same. */
-export const harmless = (text: string): string => text.replace(unsafe, escape)
+/**
+ * Escapes control characters, and those that reorder what is around them or show as nothing. Users' text is then on one
+ * line, and within a JSON string its meaning stays the same.
+ */
+export const harmless = (text: string): string =>
+  text.replace(/[\p{Cc}\u2028\u2029\u202A-\u202E\u2066-\u2069\u{E0001}-\u{E007F}]/gu, escape)
 
 /** For prose, where a line end or a tab is only a space. */
 export const oneLine = (text: string): string => harmless(text.replace(/\s+/g, " "))
