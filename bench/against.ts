@@ -1,6 +1,6 @@
 /** This checkout beside another one, such as the last release, on all that needs no rival. */
 import { threeSteps } from "./configs.ts"
-import type { Figures } from "./library.ts"
+import type { Figures, LayerName } from "./library.ts"
 import { cases, kinds, libraryFigures, median, peakMegabytes, race } from "./measure.ts"
 import { checkout, type Files, filesIn, hugeFiles, skills } from "./project.ts"
 import { goal, printTable, type Row, times } from "./table.ts"
@@ -57,36 +57,17 @@ export const partsAgainst = (
     ])
   }
 
-  const library = () => {
+  const library = async (layer: LayerName, runs: number) => {
     const tools = both(skills(1000))
-    const runs = [1, 2, 3].map(() => tools.map(libraryFigures))
-    const of = (pick: (figures: Figures) => number) =>
-      tools.map((_, at) => median(runs.map((figures) => pick(figures[at]!))))
-    const layers = [
-      ["tuned", "`bxagents/node`"],
-      ["plain", "`NodeServices`"],
-      ["memory", "memory"]
-    ] as const
-    print("The library, 1,000 skills", [
-      ...layers.flatMap(([layer, name]) =>
-        kinds.map((kind) =>
-          row(
-            `on ${name}, ${kind}`,
-            of((all) => all.layers[layer][kind])
-          )
-        )
-      ),
+    const all: Array<Array<Figures>> = []
+    for (let run = 0; run < runs; run++) all.push(await libraryFigures(tools, layer))
+    const rows = (Object.keys(all[0]![0]!) as Array<keyof Figures>).map((key) =>
       row(
-        "longest stall of the event loop",
-        of(({ longestStall }) => longestStall)
-      ),
-      ...(["wide", "chain"] as const).map((shape) =>
-        row(
-          `a step among 1,000, ${shape}`,
-          of(({ msPerStep }) => msPerStep[shape])
-        )
+        key,
+        tools.map((_, at) => median(all.map((figures) => figures[at]![key]!)))
       )
-    ])
+    )
+    print(`The library on ${layer}, 1,000 skills`, rows)
   }
 
   return {
@@ -95,7 +76,8 @@ export const partsAgainst = (
     config: () =>
       print("Effect and three cached steps", [row("no-op", race(both({ ...skills(20), ...threeSteps }), "no-op", 61))]),
     commands,
-    library,
+    library: () => library("`bxagents/node`", 11),
+    layers: () => library("`NodeServices`", 1).then(() => library("memory", 3)),
     watch: async () => print("`watch`", [row("from an edit to the report", await editDelays(both(skills(1000)), 31))]),
     scale,
     ...(collection !== undefined && {

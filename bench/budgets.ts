@@ -1,5 +1,6 @@
 /** The targets that set bxagents against itself or against a fixed budget. */
 import { threeSteps } from "./configs.ts"
+import type { Figures, LayerName } from "./library.ts"
 import { cases, kinds, libraryFigures, peakMegabytes, race } from "./measure.ts"
 import { skills } from "./project.ts"
 import { goal, printTable, times } from "./table.ts"
@@ -52,9 +53,11 @@ export const commands = (): void => {
   )
 }
 
-export const library = (): void => {
+export const library = async (): Promise<void> => {
   const tool = bxagents(skills(1000))
-  const { layers, longestStall, msPerStep } = libraryFigures(tool)
+  const on = async (layer: LayerName) => (await libraryFigures([tool], layer))[0]!
+  const layers = { tuned: await on("`bxagents/node`"), plain: await on("`NodeServices`"), memory: await on("memory") }
+  const { chain, stall, wide } = layers.tuned as Required<Figures>
   const rows = kinds.map((kind) => {
     const [process] = race([tool], kind, 5)
     return [
@@ -75,8 +78,8 @@ export const library = (): void => {
     "The engine",
     ["what", "ms", "target"],
     [
-      ["longest stall of the event loop in those builds", longestStall, goal("50 ms", longestStall <= 50)],
-      ...Object.entries(msPerStep).map(([shape, ms]) => [
+      ["longest stall of the event loop in those builds", stall, goal("50 ms", stall <= 50)],
+      ...Object.entries({ wide, chain }).map(([shape, ms]) => [
         `a step among 1,000, ${shape}`,
         ms.toFixed(3),
         goal("0.2 ms", ms < 0.2)

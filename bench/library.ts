@@ -1,4 +1,8 @@
-/** Measures the library within one process, and prints the figures as JSON. Its argument is a project's root. */
+/**
+ * Measures the library within one process. Its arguments are a project's root and the name of a layer. It asks its parent
+ * for a turn before each build, and sends the figures last.
+ */
+import { once } from "node:events"
 import * as fs from "node:fs"
 import { monitorEventLoopDelay } from "node:perf_hooks"
 import * as NodeServices from "@effect/platform-node/NodeServices"
@@ -7,25 +11,24 @@ import * as Memory from "bxagents/memory"
 import { layer as tuned } from "bxagents/node"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
-import { median } from "./measure.ts"
+import { type Case, median } from "./measure.ts"
 import { filesIn, scratch } from "./project.ts"
 
-export interface Figures {
-  readonly layers: Readonly<
-    Record<"tuned" | "plain" | "memory", Readonly<Record<"cold" | "no-op" | "one edit", number>>>
-  >
-  readonly longestStall: number
-  readonly msPerStep: Readonly<Record<"wide" | "chain", number>>
-}
+export type LayerName = "`bxagents/node`" | "`NodeServices`" | "memory"
 
-const root = process.argv[2]!
+/** In milliseconds. Only our own layer has the last three. */
+export type Figures = Readonly<Record<Case, number> & Partial<Record<"stall" | "wide" | "chain", number>>>
+
+const [root, layerName] = process.argv.slice(2) as [string, LayerName]
 const rounds = 5
 
-const timed = <E, R>(effect: Effect.Effect<unknown, E, R>) =>
-  Effect.suspend(() => {
-    const start = performance.now()
-    return Effect.map(effect, () => performance.now() - start)
-  })
+const timed = Effect.fnUntraced(function* <E, R>(effect: Effect.Effect<unknown, E, R>) {
+  process.send!("ready")
+  yield* Effect.promise(() => once(process, "message"))
+  const start = performance.now()
+  yield* effect
+  return performance.now() - start
+})
 
 const medianOf = <E, R>(round: (index: number) => Effect.Effect<number, E, R>) =>
   Effect.map(
@@ -36,9 +39,9 @@ const medianOf = <E, R>(round: (index: number) => Effect.Effect<number, E, R>) =
     median
   )
 
-const builds = Effect.fnUntraced(function* (name: string) {
+const builds = Effect.gen(function* () {
   const disk = yield* FileSystem.FileSystem
-  const config = (index: number) => ({ root, outDir: `${scratch}/${name}-${index}` })
+  const config = (index: number) => ({ root, outDir: `${scratch}/out-${index}` })
   const edit = disk.writeFileString(`${root}/skills/skill-0/SKILL.md`, "More.\n", { flag: "a" })
   return {
     cold: yield* medianOf((index) => timed(build(config(index)))),
@@ -63,22 +66,17 @@ const msPerStep = (chained: boolean) => {
   )
 }
 
-const delay = monitorEventLoopDelay({ resolution: 1 })
-delay.enable()
-const onTuned = await Effect.runPromise(Effect.provide(builds("tuned"), tuned))
-delay.disable()
+const onOwnLayer = Effect.gen(function* () {
+  const delay = monitorEventLoopDelay({ resolution: 1 })
+  delay.enable()
+  const figures = yield* builds
+  delay.disable()
+  return { ...figures, stall: delay.max / 1e6, wide: yield* msPerStep(false), chain: yield* msPerStep(true) }
+})
 
-const figures: Figures = {
-  longestStall: delay.max / 1e6,
-  msPerStep: await Effect.runPromise(
-    Effect.provide(Effect.all({ wide: msPerStep(false), chain: msPerStep(true) }), tuned)
-  ),
-  layers: {
-    tuned: onTuned,
-    plain: await Effect.runPromise(Effect.provide(builds("plain"), NodeServices.layer)),
-    memory: await Effect.runPromise(
-      Effect.provide(builds("memory"), Memory.layerWith(filesIn(`${root}/skills`, `${root}/skills`)))
-    )
-  }
+const programs: Readonly<Record<LayerName, () => Effect.Effect<Figures, unknown>>> = {
+  "`bxagents/node`": () => Effect.provide(onOwnLayer, tuned),
+  "`NodeServices`": () => Effect.provide(builds, NodeServices.layer),
+  memory: () => Effect.provide(builds, Memory.layerWith(filesIn(`${root}/skills`, `${root}/skills`)))
 }
-console.log(JSON.stringify(figures))
+process.send!(await Effect.runPromise(programs[layerName]()), () => process.disconnect())

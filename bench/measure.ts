@@ -1,8 +1,9 @@
 /** Times whole processes in turn, so that a slow moment of the machine falls on all of them alike. */
-import { execFileSync, spawnSync } from "node:child_process"
+import { type ChildProcess, execFileSync, fork, spawnSync } from "node:child_process"
+import { once } from "node:events"
 import * as fs from "node:fs"
 import * as path from "node:path"
-import type { Figures } from "./library.ts"
+import type { Figures, LayerName } from "./library.ts"
 import { checkout, edit, scratch, verify } from "./project.ts"
 import type { Tool } from "./tools.ts"
 
@@ -86,9 +87,23 @@ export const peakMegabytes = (tool: Tool): number =>
       .at(-1)
   ) / 1024
 
-/** The program runs from within the project, and so imports the bxagents that is linked there. */
-export const libraryFigures = (tool: Tool): Figures => {
-  const program = path.join(tool.root, "library.js")
-  fs.copyFileSync(compiled("library.js"), program)
-  return JSON.parse(run(withArgs(tool, program, tool.root)).stdout)
+/** Each tool's figures for the library, whose builds take turns. */
+export const libraryFigures = async (tools: ReadonlyArray<Tool>, layer: LayerName): Promise<Array<Figures>> => {
+  execFileSync("sync")
+  const children = tools.map(({ root }) => {
+    // From within the project, the program imports the bxagents that is linked there.
+    fs.copyFileSync(compiled("library.js"), path.join(root, "library.js"))
+    const child = fork("library.js", [root, layer], { cwd: root, env: environment })
+    return child.on("exit", (code) => code === 0 || process.exit(1))
+  })
+  const hear = async (child: ChildProcess): Promise<Figures | "ready"> => (await once(child, "message"))[0]
+  const messages = await Promise.all(children.map(hear))
+  while (messages.includes("ready")) {
+    for (const [at, child] of children.entries()) {
+      child.send("go")
+      messages[at] = await hear(child)
+    }
+  }
+  await Promise.all(children.map((child) => child.exitCode ?? once(child, "exit")))
+  return messages as Array<Figures>
 }
