@@ -122,15 +122,11 @@ export const open = Effect.fnUntraced(function* (given: Given): Effect.fn.Return
   return { given, context: Object.assign(context, given.more), out, abort: () => aborter?.abort(), written }
 })
 
-/** Reads what the code has written, less what it does not declare. */
-export const collect = Effect.fnUntraced(function* ({
+const outputsOf = Effect.fnUntraced(function* ({
   given: { outputs, step, warn },
   out,
-  written
-}: Call): Effect.fn.Return<Pick<Made, "files" | "borrowed">, Failure, Run | Contents> {
-  const { borrowed, draft } = written
-  written.isClosed = true
-  if (!out.isMade && draft.tree.count === 0) return {}
+  written: { borrowed, draft }
+}: Call) {
   let files: Files.Files = {
     ...Files.inFolder("", draft.tree, "`write`"),
     locate: (path, file) => borrowed.get(file.digest)?.() ?? join(out.path, path)
@@ -145,3 +141,9 @@ export const collect = Effect.fnUntraced(function* ({
   const tree = files.tree.count === 0 ? files.tree : Outputs.declaredPart(step, outputs, files.tree, warn)
   return { files: { ...files, tree }, borrowed: new Set(borrowed.keys()) }
 })
+
+/** Reads what the code has written, less what it does not declare. */
+export const collect = (call: Call): Effect.Effect<Pick<Made, "files" | "borrowed">, Failure, Run | Contents> => {
+  call.written.isClosed = true
+  return call.out.isMade || call.written.draft.tree.count > 0 ? outputsOf(call) : Effect.succeed({})
+}

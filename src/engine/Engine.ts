@@ -1,6 +1,7 @@
 /** Runs steps through the scheduler, each in a span of its own, and collects what happened as data. */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import type * as Tracer from "effect/Tracer"
 import type { ItemCounts, StepReport } from "../report/BuildReport.ts"
 import type { BuildError } from "../report/Errors.ts"
 import { errorsOf } from "../report/Failure.ts"
@@ -28,7 +29,7 @@ export const run = Effect.fnUntraced(function* <R>(
   const warnings = new Map(steps.map(({ name }) => [name, [] as Array<Warning>]))
   emit({ _tag: "Planned", steps: steps.map(({ name }) => name) })
 
-  const execute = (step: Definition<R>) => {
+  const execute = (step: Definition<R>, span: Tracer.Span) => {
     const { name } = step
     const start = clock.currentTimeMillisUnsafe()
     let items: ItemCounts | undefined
@@ -45,20 +46,23 @@ export const run = Effect.fnUntraced(function* <R>(
       const report = { name, status, reason, ms: clock.currentTimeMillisUnsafe() - start, ...(items && { items }) }
       reports.set(name, report)
       emit({ _tag: "Ended", step: report })
-      return Effect.annotateCurrentSpan("bxagents.status", status)
+      span.attribute("bxagents.status", status)
     }
     emit({ _tag: "Started", step: name })
-    return step.execute(turn).pipe(
-      Effect.tap((outcome) => {
+    return Effect.mapBoth(step.execute(turn), {
+      onSuccess: (outcome) => {
         outcomes.set(name, outcome)
-        return end(outcome.status, outcome.reason.text)
-      }),
-      Effect.tapError((failure) => end("failed", [...new Set(errorsOf(failure).map(({ _tag }) => _tag))].join(", ")))
-    )
+        end(outcome.status, outcome.reason.text)
+      },
+      onFailure: (failure) => {
+        end("failed", [...new Set(errorsOf(failure).map(({ _tag }) => _tag))].join(", "))
+        return failure
+      }
+    })
   }
 
   const endings = yield* Scheduler.run(steps, concurrency, (step) =>
-    Effect.suspend(() => execute(step)).pipe(Effect.withSpan(step.name, {}, { captureStackTrace: false }))
+    Effect.useSpan(step.name, (span) => Effect.withParentSpan(execute(step, span), span, { captureStackTrace: false }))
   )
   const ended = steps.map(({ name }) => ({ name, ending: endings.get(name)! }))
   return {

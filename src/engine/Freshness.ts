@@ -112,12 +112,15 @@ export const remember = (state: State, name: string, memory: Memory): void => {
 }
 
 /** Marks a step as begun. Its memory still tells what changed since its last success, but no longer makes it fresh. */
-export const begin = (name: string, canBeKilledHalfway: boolean): Effect.Effect<void, IoFailed, Run> =>
-  Run.use(({ begin: noteOnDisk, state }) => {
-    const memory = state.getJson<Memory>(name, "memory")
-    if (memory !== undefined) state.setJson(name, "memory", { ...memory, failedSince: true })
-    return canBeKilledHalfway && state.get(name, "items") !== undefined ? noteOnDisk(name) : Effect.void
-  })
+export const begin = (
+  { begin: noteOnDisk, state }: Run["Service"],
+  name: string,
+  canBeKilledHalfway: boolean
+): Effect.Effect<void, IoFailed> => {
+  const memory = state.getJson<Memory>(name, "memory")
+  if (memory !== undefined) state.setJson(name, "memory", { ...memory, failedSince: true })
+  return canBeKilledHalfway && state.get(name, "items") !== undefined ? noteOnDisk(name) : Effect.void
+}
 
 /** `why` becomes the reason for the next run. */
 export const forget = (state: State, name: string, why?: string): void => {

@@ -6,7 +6,6 @@ import * as Effect from "effect/Effect"
 import * as Digest from "../disk/Digest.ts"
 import { contains } from "../disk/paths.ts"
 import { Run } from "../disk/Run.ts"
-import type { State } from "../disk/State.ts"
 import type { Contents } from "../files/Contents.ts"
 import * as Files from "../files/Files.ts"
 import * as Tree from "../files/Tree.ts"
@@ -116,7 +115,8 @@ export const open = Effect.fnUntraced(function* (
   source: Source,
   reuses: boolean
 ): Effect.fn.Return<ItemMemory, Failure, Run> {
-  const { state } = yield* Run
+  const run = yield* Run
+  const { state } = run
   const { borrows, readSets, rows } = (reuses && state.getJson<Stored>(step, "items")) || nothingStored
   // JSON has no raw line ends, so results need no escaping.
   const results = rows.length === 0 ? none : state.get(step, "results")!.toString().split("\n")
@@ -124,7 +124,7 @@ export const open = Effect.fnUntraced(function* (
   rows.forEach((row, at) => earlier.set(row[0], entryOf(row, results[at]!, readSets)))
   const bytes = rows.length === 0 ? undefined : state.get(step, "files")
   const lenders = borrows && source.lenders !== undefined ? yield* source.lenders() : none
-  const kept = yield* Kept.open(step, bytes !== undefined, lenders)
+  const kept = yield* Kept.open(run, step, bytes !== undefined, lenders)
   const tree = bytes === undefined ? Tree.empty : TreeCodec.decode(bytes).tree
   return { step, source, earlier, readSets, tree, kept, borrows }
 })
@@ -238,7 +238,8 @@ const toStored = (entries: ReadonlyArray<Entry>, borrows: boolean): Stored => {
   return { rows, readSets, borrows }
 }
 
-const store = (state: State, { borrows, step }: ItemMemory, { files: { tree }, results: entries }: Done) => {
+const store = ({ borrows, kept, step }: ItemMemory, { files: { tree }, results: entries }: Done) => {
+  const { state } = kept.run
   for (const slot of ["items", "results", "files"]) state.delete(step, slot)
   // With nothing remembered, the next run of a step that is never skipped need not note on the disk that it began.
   if (tree.count === 0 && entries.length > 0 && entries.every(({ id }) => id === unsound)) return
@@ -250,10 +251,10 @@ const store = (state: State, { borrows, step }: ItemMemory, { files: { tree }, r
 }
 
 /** Replaces all that is remembered. */
-export const save = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Effect.Effect<Saved, never, Run> =>
-  Run.use(({ state }) => {
+export const save = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Effect.Effect<Saved> =>
+  Effect.suspend(() => {
     const hasFiles = memory.tree.count > 0 || entries.some(({ files }) => files !== undefined)
     const saved = hasFiles ? join(memory, entries) : { done: doneOf(entries), conflicts: none }
-    store(state, memory, saved.done)
-    return Effect.as(Kept.retain(memory.kept, saved.done.files.tree), saved)
+    store(memory, saved.done)
+    return Effect.mapEager(Kept.retain(memory.kept, saved.done.files.tree), () => saved)
   })

@@ -125,7 +125,6 @@ const requestFor = <R>({ items, terms, turn }: Progress<R>, key: string, id: str
 const verifyBatch = Effect.fnUntraced(function* <R>(progress: Progress<R>) {
   const { cache, clock, items, unverified } = progress
   const batch = unverified.splice(0)
-  if (batch.length === 0) return
   progress.verifiedAt = clock.currentTimeMillisUnsafe()
   const { looseFiles, recorder } = yield* Session
   const inputsHold = yield* Effect.orElseSucceed(
@@ -213,7 +212,8 @@ const update = Effect.fnUntraced(function* <R>(
     })
     stale = stale.filter(({ key }) => !entries.has(key))
   }
-  const concurrency = stale.length > 1 ? (items.code?.concurrency ?? 1) : 1
+  if (stale.length === 1) return yield* runOne(progress, stale[0]!, report)
+  const concurrency = items.code?.concurrency ?? 1
   yield* Effect.forEach(stale, (item) => runOne(progress, item, report), { concurrency, discard: true })
 })
 
@@ -262,7 +262,9 @@ export const run = Effect.fnUntraced(function* <R>(
     counts[how]++
     if (how !== "fresh") showCounts()
   })
-  yield* Effect.onExit(Effect.flatMap(updating, updateLast), () => Effect.flatMap(verifyBatch(progress), save))
+  yield* Effect.onExit(Effect.flatMap(updating, updateLast), () =>
+    progress.unverified.length > 0 ? Effect.flatMap(verifyBatch(progress), save) : save()
+  )
   showCounts()
 
   const { conflicts, done } = saved!

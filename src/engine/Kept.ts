@@ -40,16 +40,19 @@ const folderOf = (kept: Kept) => (kept.folder ??= join(kept.run.home, folderName
 
 const pathOf = (kept: Kept, name: string) => join(folderOf(kept), name)
 
-export const open = (step: string, isKnown: boolean, lenders: ReadonlyArray<Files>): Effect.Effect<Kept, never, Run> =>
-  Run.use((run) =>
-    Effect.map(isKnown ? namesIn(run.platform, join(run.home, folderName(step))) : Effect.succeed([]), (names) => ({
-      run,
-      step,
-      names: new Set(names),
-      isKnown,
-      lenders
-    }))
-  )
+export const open = (
+  run: Run["Service"],
+  step: string,
+  isKnown: boolean,
+  lenders: ReadonlyArray<Files>
+): Effect.Effect<Kept> =>
+  Effect.mapEager(isKnown ? namesIn(run.platform, join(run.home, folderName(step))) : Effect.undefined, (names) => ({
+    run,
+    step,
+    names: new Set(names),
+    isKnown,
+    lenders
+  }))
 
 /** For a file that an earlier build kept or borrowed. */
 export const locate = (kept: Kept, { digest }: Tree.File): string => {
@@ -102,12 +105,9 @@ export const add = Effect.fnUntraced(function* (
     names.has(fileName(file.digest)) ? pathOf(kept, fileName(file.digest)) : files.locate(path, file)
 })
 
-/** Removes the files that `tree` does not have. */
-export const retain = Effect.fnUntraced(function* (kept: Kept, tree: Tree.Folder): Effect.fn.Return<void> {
+const removeUnneeded = Effect.fnUntraced(function* (kept: Kept, tree: Tree.Folder) {
   const { names, step } = kept
-  const { platform, readOnly, state } = kept.run
-  const needed = state.getJson<number>(step, "kept") ?? 0
-  if (readOnly || needed + names.size === 0 || (tree.count > smallTree && names.size <= needed * 1.1)) return
+  const { platform, state } = kept.run
   const wanted = new Set(names.size === 0 ? [] : Tree.files(tree).map(([, { digest }]) => fileName(digest)))
   for (const name of names)
     if (!wanted.has(name) && names.delete(name)) yield* Effect.ignore(platform.disk.remove(pathOf(kept, name)))
@@ -115,6 +115,14 @@ export const retain = Effect.fnUntraced(function* (kept: Kept, tree: Tree.Folder
   state.delete(step, "kept")
   yield* Effect.ignore(platform.disk.remove(folderOf(kept)))
 })
+
+/** Removes the files that `tree` does not have. */
+export const retain = (kept: Kept, tree: Tree.Folder): Effect.Effect<void> => {
+  const { names, run, step } = kept
+  const needed = run.state.getJson<number>(step, "kept") ?? 0
+  const canWait = needed + names.size === 0 || (tree.count > smallTree && names.size <= needed * 1.1)
+  return run.readOnly || canWait ? Effect.void : removeUnneeded(kept, tree)
+}
 
 /** Whether `file`, as reports name it, is a kept one. */
 export const holds = ({ home, platform }: Run["Service"], file: string): boolean =>

@@ -66,7 +66,8 @@ export const perform = Effect.fnUntraced(function* <A, R>(
   turn: Turn,
   work: Work<A, R>
 ): Effect.fn.Return<Outcome<A>, Failure, R | Services> {
-  const { force, state } = yield* Run
+  const run = yield* Run
+  const { force, state } = run
   const { dryRun, finished, looseFiles, recorder } = yield* Session
   const { always, extras, items } = work
   const { count, outcomeOf, step } = turn
@@ -100,7 +101,7 @@ export const perform = Effect.fnUntraced(function* <A, R>(
     warnings.push(warning)
     turn.warn(warning)
   }
-  yield* Freshness.begin(name, runsUsersCode)
+  yield* Freshness.begin(run, name, runsUsersCode)
   const ran =
     items && (yield* Items.run({ step, outcomeOf, count, warn }, items, { since: verdict.since, observer, reuses }))
   const product = yield* work.gather(ran?.done ?? ItemMemory.nothingDone)

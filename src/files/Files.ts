@@ -2,7 +2,7 @@
  * Files: a tree that also knows where its bytes are and where each file came from. Steps pass these along, and no bytes
  * are copied until something needs them in a folder.
  */
-import { bare, fold, join, parentOf } from "../disk/paths.ts"
+import { bare, fold, join } from "../disk/paths.ts"
 import { OutputConflict } from "../report/Errors.ts"
 import * as Tree from "./Tree.ts"
 
@@ -138,8 +138,12 @@ export const merge = (parts: ReadonlyArray<Files>): Merged => {
     ""
   )
   const partAt = (path: string): Files => {
-    for (let above = path; above !== ""; above = parentOf(above))
-      if (places.has(above)) return parts[places.get(above)!]!
+    // From the top, where most places lie.
+    for (let end = 0; end !== -1;) {
+      end = path.indexOf("/", end + 1)
+      const part = places.get(end === -1 ? path : path.slice(0, end))
+      if (part !== undefined) return parts[part]!
+    }
     return parts.find((part) => Tree.at(part.tree, path) !== undefined) ?? empty
   }
   return {

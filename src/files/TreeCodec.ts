@@ -52,6 +52,7 @@ class StoredFolder implements Tree.Folder {
   readonly from: Decoded
   readonly row: number
   #entries: Tree.Entries | undefined
+  #digest: Digest.Digest | undefined
 
   constructor(from: Decoded, row: number) {
     this.from = from
@@ -67,7 +68,7 @@ class StoredFolder implements Tree.Folder {
   }
 
   get digest(): Digest.Digest {
-    return this.from.digests(this.row, this.row + 1)
+    return (this.#digest ??= this.from.digests(this.row, this.row + 1))
   }
 
   get count(): number {

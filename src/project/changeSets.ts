@@ -38,6 +38,8 @@ export const cleaning = (settings: Settings, named: Findings<NamedSkill>): Chang
       : TreeDiff.union(copies(settings, named).files.tree, Layout.reserved(ownApp(named.sources))[0]!.tree)
 })
 
+export const generatedOrigin = (file: string): Files.Origin => ({ owner: Layout.generatedOwner, file, steps: [] })
+
 export const generated = Effect.fnUntraced(function* (
   { app }: Settings,
   own: Tree.Folder,
@@ -47,7 +49,7 @@ export const generated = Effect.fnUntraced(function* (
   const { hold } = yield* Contents
   const texts = (yield* Effect.promise(() => import("../coldbox/generate.ts"))).generate(app, skills)
   const tree = Tree.of(Layout.generatedPaths(own).map((path) => [join(Layout.appFolder, path), hold(texts[path])]))
-  return { files: Files.ownedBy({ ...Files.empty, tree }, Layout.generatedOwner) }
+  return { files: { ...Files.empty, tree, originOf: generatedOrigin } }
 })
 
 export interface Publication extends Pick<Part, "only" | "except"> {

@@ -205,14 +205,23 @@ export const pipeline = (settings: Settings, publishing: Publishing): Pipeline =
       [checkDuplicates],
       Effect.fnUntraced(function* (turn) {
         const own = ChangeSets.ownApp(yield* turn.outcomeOf<Sources>(ReadSources.stepName).value)
-        const product = Effect.map(
-          Effect.flatMap(valueOf(turn, checkDuplicates), (skills) => ChangeSets.generated(settings, own, skills)),
-          staged
+        const setup = Digest.ofJson([settings.app, Layout.generatedPaths(own)])
+        const generate = valueOf(turn, checkDuplicates).pipe(
+          Effect.flatMap((skills) => ChangeSets.generated(settings, own, skills)),
+          Effect.map(({ files }) => ({ result: "", files }))
         )
-        return yield* perform(
-          turn,
-          computing(product, { setup: [["the config", Digest.ofJson([settings.app, Layout.generatedPaths(own)])]] })
-        )
+        // As an item it keeps its files, so that `publish` can have them without the catalog being written again.
+        const item = { key: "", digest: turn.outcomeOf(checkDuplicates.name).digest, run: () => generate }
+        return yield* perform<ChangeSets.ChangeSet, Services>(turn, {
+          facts: { setup: [["the config", setup]] },
+          items: {
+            list: Effect.succeed([item]),
+            shared: setup,
+            areReported: false,
+            originOf: ChangeSets.generatedOrigin
+          },
+          gather: ({ files }) => Effect.succeed(staged({ files }))
+        })
       }),
       { after: [copyTree.name] }
     ),

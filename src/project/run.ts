@@ -24,7 +24,7 @@ const mostRestarts = 2
 
 /** Starts over when a file turns out to have changed since it was read. Steps that have finished stay fresh. */
 export const runSteps = Effect.fnUntraced(function* (
-  { own, publishing, settings }: StepGraph,
+  { publishing, settings }: StepGraph,
   steps: ReadonlyArray<AnyDefinition>
 ): Effect.fn.Return<Engine.Results, never, Services> {
   const run = yield* Run
@@ -44,11 +44,7 @@ export const runSteps = Effect.fnUntraced(function* (
       for (const report of results.steps)
         if (report.status === "ran" || report.status === "restored") worked.set(report.name, report)
       if (changed.some((file) => Kept.holds(run, file))) {
-        const keepers = new Set(
-          [...own, ...settings.transforms.map(({ options }) => options.name)].filter(
-            (name) => run.state.get(name, "files") !== undefined
-          )
-        )
+        const keepers = new Set([...chosen].filter((name) => run.state.get(name, "files") !== undefined))
         run.state.retain((owner) => !keepers.has(owner))
         for (const name of keepers) finished.delete(name)
       }

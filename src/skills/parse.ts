@@ -98,8 +98,10 @@ export const gather = (
 ): Findings<ParsedSkill> => {
   const skills: Array<ParsedSkill> = []
   const problems = [...scanned.problems]
+  const texts = results.map(({ result }) => (result as string).slice(Digest.length))
+  const documents = JSON.parse(`[${texts.join()}]`) as ReadonlyArray<Document>
   scanned.skills.forEach(({ digest, dir, file, path, size, steps }, at) => {
-    const document = JSON.parse((results[at]!.result as string).slice(Digest.length)) as Document
+    const document = documents[at]!
     // Spelt out, since spreading an object into a larger one is slow enough to show in a rebuild.
     if ("_tag" in document) problems.push(Schema.decodeUnknownSync(BuildError)(document))
     else skills.push({ dir, path, file, steps, digest, size, document })

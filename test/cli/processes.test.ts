@@ -53,7 +53,8 @@ it("a second build waits, says so, and goes on as soon as the first is killed", 
   first.child.kill("SIGKILL")
   project.remove("hold")
   expect(await second.exit).toBe(0)
-  expect(fs.readdirSync(project.at(".build/.bxagents"))).toEqual(["lock", "published", "state", "written"])
+  const left = fs.readdirSync(project.at(".build/.bxagents"))
+  expect(left).toEqual([expect.stringMatching(/^kept-/), "lock", "published", "state", "written"])
 })
 
 it("a step can neither keep the process alive nor pass its exit off as success", () => {

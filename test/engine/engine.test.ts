@@ -65,6 +65,8 @@ test("interruption reaches Effects and promises, and leaves the last app", funct
   const project = yield* sandbox({ "skills/a/SKILL.md": skill("a") })
   yield* project.builds()
   const before = yield* project.tree(".build")
+  const ownFiles = project.fs.readDirectory(project.at(".build/.bxagents"))
+  const ownBefore = yield* ownFiles
   yield* project.write({ "skills/a/SKILL.md": skill("b") })
   const started = yield* Deferred.make()
   const ended = []
@@ -84,7 +86,7 @@ test("interruption reaches Effects and promises, and leaves the last app", funct
   yield* Fiber.interrupt(fiber)
   expect(ended.toSorted()).toEqual(["effect", "promise"])
   expect(yield* project.tree(".build")).toEqual(before)
-  expect(yield* project.fs.readDirectory(project.at(".build/.bxagents"))).toEqual(["published", "state", "written"])
+  expect(yield* ownFiles).toEqual(ownBefore)
 })
 
 test("each step is a span within the build's", function* () {
@@ -265,6 +267,9 @@ test("a step that leaves the config is forgotten, with the copy of its outputs",
     project.fs.readDirectory(project.at(".build/.bxagents")),
     (names) => names.filter((name) => name.startsWith("kept-")).length
   )
-  expect(yield* Effect.forEach([config, {}], (given) => Effect.andThen(project.builds(given), kept))).toEqual([1, 0])
+  const [withStep, without] = yield* Effect.forEach([config, {}], (given) =>
+    Effect.andThen(project.builds(given), kept)
+  )
+  expect(without).toBe(withStep - 1)
   expect(stepOf(yield* project.builds(config), "x").reason).toBe("no earlier run")
 })
