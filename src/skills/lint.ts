@@ -11,7 +11,7 @@ import { type Warning, warning } from "../report/Warning.ts"
 import { counted } from "../report/wording.ts"
 import { findLeaks } from "./leaks.ts"
 import { linksIn } from "./markdownLinks.ts"
-import { estimateTokens, heavyCatalogTokens, toPrompt } from "./prompt.ts"
+import { estimateTokens, heavyCatalogTokens } from "./tokens.ts"
 import { appFiles } from "./published.ts"
 import { checkRules } from "./rules.ts"
 import { type NamedSkill, placeholders, toSkill } from "./Skill.ts"
@@ -97,7 +97,7 @@ export const lint = Effect.fnUntraced(function* (
       )
     )
   }
-  const tokens = estimateTokens(yield* toPrompt(named.skills.map(toSkill)))
+  const tokens = estimateTokens(named.skills.map(toSkill))
   if (tokens > heavyCatalogTokens) {
     warnings.push(
       warning(

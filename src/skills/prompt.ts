@@ -29,9 +29,3 @@ export const toPrompt = (skills: ReadonlyArray<CatalogEntry>): Effect.Effect<str
     Effect.orDie
   )
 }
-
-/** The usual rule of thumb: a token for every four bytes. */
-export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 4)
-
-/** Above this, a catalog is a burden on every model call. */
-export const heavyCatalogTokens: number = 20_000

@@ -126,6 +126,12 @@ it("no control character of a skill's reaches any output", () => {
   expect(project.run(["list", "--format", "prompt"]).stdout).toContain("<description>&lt;&amp;")
 })
 
+it("list puts the catalog's cost at a token for every four bytes of its entries", () => {
+  const project = new Project({ ...one, "skills/z/SKILL.md": "---\ndescription: 長い説明\n---\n" })
+  const entries = project.run(["list", "--format", "prompt"]).stdout.match(/\n {2}<skill>[^]*<\/skill>/)[0]
+  expect(project.run(["list"]).stdout).toContain(`about ${Math.ceil(Buffer.byteLength(entries) / 4)} tokens`)
+})
+
 it("graph draws the user's steps as gates or after publish", () => {
   const steps = `defineStep({ name: "gate", run() {} }), defineStep({ name: 'say "hi"', manual: true, needs: { built: builtin.publish }, run() {} })`
   const project = new Project(configOf(`{ steps: [${steps}] }`))

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as List from "../../project/list.ts"
-import { estimateTokens, toPrompt } from "../../skills/prompt.ts"
+import { toPrompt } from "../../skills/prompt.ts"
 import { toCatalogEntry } from "../../skills/Skill.ts"
 import type { Flags, Handler } from "../Handler.ts"
 import * as Invocation from "../Invocation.ts"
@@ -23,8 +23,6 @@ export const list: Handler<Options> = Effect.fnUntraced(function* ({ format, ...
     }))
   )
   finish()
-  const prompt = flags.json ? "" : yield* toPrompt(skills)
-  yield* invocation.conclude(report, () => [
-    format === "prompt" ? prompt : toTable(skills, estimateTokens(prompt), columns(), result.paint)
-  ])
+  const prompt = format === "prompt" && !flags.json ? yield* toPrompt(skills) : undefined
+  yield* invocation.conclude(report, () => [prompt ?? toTable(skills, columns(), result.paint)])
 }, Effect.scoped)

@@ -2,7 +2,7 @@
 import * as ByteSize from "effect/ByteSize"
 import type { ListedSkill } from "../../project/list.ts"
 import { counted } from "../../report/wording.ts"
-import { heavyCatalogTokens } from "../../skills/prompt.ts"
+import { estimateTokens, heavyCatalogTokens } from "../../skills/tokens.ts"
 import { oneLine, type Paint } from "./text.ts"
 import { fit, padded, widthOf } from "./width.ts"
 
@@ -10,13 +10,8 @@ const gap = "  "
 
 const sizeOf = (bytes: number) => ByteSize.format(ByteSize.bytes(bytes), { system: "decimal", precision: 1 })
 
-/** Without `columns`, nothing is cut. `tokens` is the whole catalog's cost. */
-export const toTable = (
-  skills: ReadonlyArray<ListedSkill>,
-  tokens: number,
-  columns: number | undefined,
-  paint: Paint
-): string => {
+/** Without `columns`, nothing is cut. */
+export const toTable = (skills: ReadonlyArray<ListedSkill>, columns: number | undefined, paint: Paint): string => {
   if (skills.length === 0) return "No skills. Add one with `bxagents add skill <name>`."
   const rows = [
     { name: "NAME", size: "SIZE", description: "DESCRIPTION" },
@@ -39,6 +34,7 @@ export const toTable = (
       .join(gap)
       .trimEnd()
   )
+  const tokens = estimateTokens(skills)
   const total = sizeOf(skills.reduce((sum, { size }) => sum + size, 0))
   const footer = `${counted(skills.length, "skill")}, ${total}. The catalog costs about ${counted(tokens, "token")} (4 bytes each).`
   const burden =
