@@ -40,7 +40,8 @@ export interface Call {
   readonly given: Given
   readonly context: StepContext
   readonly out: Folders.Folder
-  readonly abort: () => void
+  /** Absent until the code asks for `signal`. */
+  aborter: AbortController | undefined
   /** What the code has passed to `write`. */
   readonly written: Written
 }
@@ -60,6 +61,21 @@ const lazily = <A>(supplies: Given["supplies"], get: (supply: Supply) => A): Rec
     Object.defineProperty(record, key, { enumerable: true, get: () => (value ??= get(supply)) })
   }
   return record
+}
+
+const callKey = Symbol("call")
+
+const getter = (get: (call: Call) => unknown): PropertyDescriptor => ({
+  enumerable: true,
+  get(this: { readonly [callKey]: Call }) {
+    return get(this[callKey])
+  }
+})
+
+/** All contexts share these, since V8 treats an object with getters of its own as a slow table. */
+const onDemand = {
+  out: getter(({ out }) => out.use()),
+  signal: getter((call) => (call.aborter ??= new AbortController()).signal)
 }
 
 const placeOf = ({ label, resolve }: Platform, { column, file, line }: Location): Location => ({
@@ -95,9 +111,8 @@ export const open = Effect.fnUntraced(function* (given: Given): Effect.fn.Return
   const contents = yield* Contents
   const out = yield* Folders.holding(() => ({ ...Files.empty, tree: Folders.roomFor(given.outputs) }))
   const written: Written = { draft: new Tree.Draft(Tree.empty), borrowed: new Map(), isClosed: false }
-  let aborter: AbortController | undefined
 
-  const context: StepContext = {
+  const fields: Omit<StepContext, keyof typeof onDemand> = {
     needs: given.needs,
     inputs: given.inputs,
     changes: given.changes,
@@ -111,15 +126,18 @@ export const open = Effect.fnUntraced(function* (given: Given): Effect.fn.Return
         : warning("StepWarning", String(message), { ...placeOf(platform, location), step })
       given.warn(maskWithin(mask, found))
     },
-    write: (path, content) => (written.isClosed ? undefined : write(written, contents, path, content)),
-    get out() {
-      return out.use()
-    },
-    get signal() {
-      return (aborter ??= new AbortController()).signal
-    }
+    write: (path, content) => (written.isClosed ? undefined : write(written, contents, path, content))
   }
-  return { given, context: Object.assign(context, given.more), out, abort: () => aborter?.abort(), written }
+  const call: Call = {
+    given,
+    context: Object.assign(fields, given.more) as StepContext,
+    out,
+    aborter: undefined,
+    written
+  }
+  Object.defineProperty(fields, callKey, { value: call })
+  Object.defineProperties(fields, onDemand)
+  return call
 })
 
 const outputsOf = Effect.fnUntraced(function* ({

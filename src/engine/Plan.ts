@@ -1,9 +1,8 @@
 /** The shape of a graph of steps: what is wrong with it, what a selection takes, and the order. It runs nothing. */
-import * as Graph from "effect/Graph"
-import * as Option from "effect/Option"
+import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import { contains, fold } from "../disk/paths.ts"
-import { type BuildError, DuplicateStep, OutputConflict, StepCycle, UnknownStep } from "../report/Errors.ts"
+import { type BuildError, DuplicateStep, OutputConflict, type StepCycle, UnknownStep } from "../report/Errors.ts"
 import { suggest } from "../report/wording.ts"
 import type { Options } from "./Options.ts"
 
@@ -35,24 +34,19 @@ export const awaited = ({ after, needs }: Pick<Vertex, "needs" | "after">): Arra
 }
 
 export interface Plan<V extends Vertex = Vertex> {
+  /** Each after its needs, and otherwise as given. */
   readonly steps: ReadonlyArray<V>
-  readonly graph: Graph.DirectedGraph<V, undefined>
+  /** One for each knot of steps. */
+  readonly cycles: ReadonlyArray<StepCycle>
 }
 
-export const make = <V extends Vertex>(steps: ReadonlyArray<V>): Plan<V> => ({ steps, graph: toGraph(steps) })
-
-/** Each edge leads from a step to one that needs it. A node's index is the step's place in `steps`. */
-export const toGraph = <V extends Pick<Vertex, "name" | "needs" | "after">>(
-  steps: ReadonlyArray<V>
-): Graph.DirectedGraph<V, undefined> =>
-  Graph.directed<V, undefined>((graph) => {
-    const nodes = new Map(steps.map((step) => [step.name, Graph.addNode(graph, step)]))
-    steps.forEach((step, index) => {
-      for (const need of awaited(step)) {
-        if (nodes.has(need)) Graph.addEdge(graph, nodes.get(need)!, index, undefined)
-      }
-    })
-  })
+/** Most configs list each step after its needs, and so need nothing loaded to sort them. */
+export const make = <V extends Vertex>(steps: ReadonlyArray<V>): Effect.Effect<Plan<V>> => {
+  const earlier = new Set<string>()
+  return steps.every((step) => awaited(step).every((name) => earlier.has(name)) && earlier.add(step.name))
+    ? Effect.succeed({ steps, cycles: [] })
+    : Effect.promise(async () => (await import("./asGraph.ts")).toPlan(steps))
+}
 
 const duplicates = (steps: ReadonlyArray<Vertex>): Array<DuplicateStep> => {
   const seen = new Set<string>()
@@ -67,17 +61,6 @@ const unknowns = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>):
       .filter((name) => !names.has(name))
       .map((name) => new UnknownStep({ name, neededBy, suggestion: suggest(name, [...names]) }))
   return [...check(targets), ...steps.flatMap((step) => check(awaited(step), step.name))]
-}
-
-/** One cycle for each knot of steps. */
-const cycles = ({ graph, steps }: Plan): Array<StepCycle> => {
-  if (Graph.isAcyclic(graph)) return []
-  return Graph.stronglyConnectedComponents(graph).flatMap((component) => {
-    const knot = component.toSorted((a, b) => a - b).map((index) => steps[index]!)
-    return Option.toArray(Graph.findCycle(toGraph(knot))).map(
-      ({ path }) => new StepCycle({ cycle: path.toReversed().map((index) => knot[index]!.name) })
-    )
-  })
 }
 
 /** Letter case is ignored, so that a config that works on one disk works on all. */
@@ -117,23 +100,20 @@ export const problems = (
 ): Array<BuildError> => [
   ...duplicates(plan.steps),
   ...unknowns(plan.steps, targets),
-  ...cycles(plan),
+  ...plan.cycles,
   ...overlaps(plan.steps, outputsOf)
 ]
 
-const reach = ({ graph, steps }: Plan, names: Iterable<string>, direction: Graph.Direction): Set<string> => {
-  const given = new Set(names)
-  const start = [...steps.keys()].filter((index) => given.has(steps[index]!.name))
-  return new Set(Array.from(Graph.values(Graph.bfs(graph, { start, direction })), ({ name }) => name))
+/** The named steps and all that they need. */
+export const withNeeds = ({ steps }: Plan, names: Iterable<string>): Set<string> => {
+  const found = new Set(names)
+  for (const step of steps.toReversed()) if (found.has(step.name)) for (const name of awaited(step)) found.add(name)
+  return found
 }
 
-/** The named steps and all that they need. */
-export const withNeeds = (plan: Plan, names: Iterable<string>): Set<string> => reach(plan, names, "incoming")
-
 /** The named steps and all that need them. */
-export const withDependents = (plan: Plan, names: Iterable<string>): Set<string> => reach(plan, names, "outgoing")
-
-/** Each step after its needs, and otherwise as given. */
-export const inOrder = <V extends Vertex>({ graph, steps }: Plan<V>): Array<V> => [
-  ...Graph.values(Graph.dfsPostOrder(graph, { start: [...steps.keys()], direction: "incoming" }))
-]
+export const withDependents = ({ steps }: Plan, names: Iterable<string>): Set<string> => {
+  const found = new Set(names)
+  for (const step of steps) if (awaited(step).some((name) => found.has(name))) found.add(step.name)
+  return found
+}

@@ -122,7 +122,7 @@ const tryOnce = Effect.fnUntraced(function* (calling: Calling): Effect.fn.Return
     mask: focus.mask,
     warn: (warning) => void warnings.push(warning)
   })
-  const running = Effect.onError(start(calling, call, session), () => Effect.sync(call.abort))
+  const running = Effect.onError(start(calling, call, session), () => Effect.sync(() => call.aborter?.abort()))
   const value = yield* Effect.catchCause(
     Effect.provideContext(limited(running, timeout), calling.context),
     failing(name, request.item, focus.mask)

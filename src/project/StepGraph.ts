@@ -87,7 +87,7 @@ export const make = Effect.fnUntraced(function* (
     settings.steps.length === 0
       ? []
       : settings.steps.map((yield* Effect.promise(() => import("../engine/fromOptions.ts"))).fromOptions)
-  const plan = Plan.make([...builtins.steps, ...own])
+  const plan = yield* Plan.make([...builtins.steps, ...own])
   const late = Plan.withDependents(plan, [publish.name])
   const places = yield* Places.locate(settings, own)
   const realOutputs = ({ inProject, name, outputs }: Plan.Vertex) =>
@@ -102,8 +102,7 @@ export const make = Effect.fnUntraced(function* (
     ...own.flatMap((step) => misplacements(step, late.has(step.name), settings))
   ])
 
-  const ordered = Plan.inOrder(plan)
-  const steps = [...ordered.filter(({ name }) => !late.has(name)), ...ordered.filter(({ name }) => late.has(name))]
+  const steps = plan.steps.toSorted((a, b) => Number(late.has(a.name)) - Number(late.has(b.name)))
   return {
     settings,
     plan,

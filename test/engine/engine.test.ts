@@ -222,6 +222,22 @@ test("after orders a step without keying it, and a listed built-in step runs", f
   ])
 })
 
+test("steps may be listed before their needs", function* () {
+  const project = yield* sandbox()
+  const needing = (name, need) => step(name, { needs: { need } })
+  const steps = [needing("c", "b"), needing("b", "a"), step("a"), needing("e", "d"), needing("d", "publish")]
+  const ownOf = ({ steps: all }) => all.map(({ name }) => name).filter((name) => /^(.|publish)$/.test(name))
+  expect(ownOf(yield* project.builds({ steps }))).toEqual(["a", "b", "c", "publish", "d", "e"])
+  expect(ownOf(yield* project.builds({ steps }, { targets: ["c"] }))).toEqual(["a", "b", "c"])
+})
+
+test("a step's context can be spread, with its `out` and `signal`", function* () {
+  const project = yield* sandbox()
+  let copy
+  yield* project.builds({ steps: [step("x", { run: (context) => void (copy = { ...context }) })] })
+  expect(copy).toMatchObject({ out: expect.stringContaining(".bxagents"), signal: expect.any(AbortSignal) })
+})
+
 test("two disks in memory do not share a lock", function* () {
   const [one, other] = [yield* Deferred.make(), yield* Deferred.make()]
   const meeting = (mine, theirs) =>

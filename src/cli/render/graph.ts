@@ -1,6 +1,6 @@
 /** The steps as text, Mermaid or DOT. */
 import * as Graph from "effect/Graph"
-import * as Plan from "../../engine/Plan.ts"
+import { toGraph } from "../../engine/asGraph.ts"
 import type { GraphEntry } from "../../report/BuildReport.ts"
 import { harmless, type Paint } from "./text.ts"
 import { padded, widthOf } from "./width.ts"
@@ -36,7 +36,7 @@ const toText = (steps: ReadonlyArray<GraphEntry>, paint: Paint): string => {
 /** Leaves out each need that another one implies, which is most of those among the built-in steps. */
 export const draw = (entries: ReadonlyArray<GraphEntry>, format: "text" | "mermaid" | "dot", paint: Paint): string => {
   const graph = Graph.transitiveReduction(
-    Plan.toGraph(entries.map((step) => ({ ...step, label: labelOf(step), needs: {}, after: step.needs })))
+    toGraph(entries.map((step) => ({ ...step, label: labelOf(step), needs: {}, after: step.needs })))
   )
   if (format === "text") {
     const directNeeds = (index: number) => Graph.predecessors(graph, index).map((need) => entries[need]!.name)
