@@ -33,13 +33,15 @@ export const readSkillFiles = <S extends SkillFile, A>(
 
 let reader: typeof import("./readSkill.ts") | undefined
 
-/** `yaml` loads some 70 files without a pause. Its smaller entry brings half of them, and then other fibers get a turn. */
+const load = <A>(module: () => Promise<A>) => Effect.tap(Effect.promise(module), Effect.yieldNow)
+
+/** `yaml` loads some 70 files without a pause. Its smaller entry brings half of them, and after each half other fibers get a turn. */
 const loadReader = () =>
   reader !== undefined
     ? Effect.succeed(reader)
-    : Effect.promise(() => import("yaml/util")).pipe(
-        Effect.andThen(Effect.yieldNow),
-        Effect.andThen(Effect.promise(async () => (reader = await import("./readSkill.ts"))))
+    : Effect.andThen(
+        load(() => import("yaml/util")),
+        load(async () => (reader = await import("./readSkill.ts")))
       )
 
 /**
