@@ -2,7 +2,6 @@
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type * as Path from "effect/Path"
-import { stringify } from "yaml"
 import sampleTool from "../coldbox/templates/Calendar.bx"
 import { plainMode } from "../disk/Disk.ts"
 import { contains, fold, join, parentOf } from "../disk/paths.ts"
@@ -23,16 +22,9 @@ export default defineConfig({
 })
 `
 
-/** Double quotes keep any text on one line, where it cannot pass for a fence or a key. */
-const skillText = (name: string, description: string, body: string): string => {
-  const style = {
-    defaultKeyType: "PLAIN",
-    defaultStringType: "QUOTE_DOUBLE",
-    doubleQuotedAsJSON: true,
-    lineWidth: 0
-  } as const
-  return `---\n${stringify({ name, description }, style)}---\n\n# ${name}\n\n${body}\n`
-}
+/** JSON's strings are YAML too. They keep any text on one line, where it cannot pass for a fence or a key. */
+const skillText = (name: string, description: string, body: string): string =>
+  `---\nname: ${JSON.stringify(name)}\ndescription: ${JSON.stringify(description)}\n---\n\n# ${name}\n\n${body}\n`
 
 const create = ({ disk, label }: Platform.Platform, path: string, text: string): Effect.Effect<string, IoFailed> =>
   disk
