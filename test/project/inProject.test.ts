@@ -86,6 +86,16 @@ onEachDisk("outputs in the project", (test) => {
     expect(yield* project.read("bxagents.outputs")).not.toContain("old.config.ts")
   })
 
+  test("follow the last build, whichever outDir it had", function* () {
+    const project = yield* sandbox()
+    const giving = (version, files, outDir) => ({ ...writing(files, { version, inputs: [] }), outDir })
+    const [one, other] = [giving(1, { a: "1", b: "" }, ".one"), giving(2, { a: "2" }, ".other")]
+    const trees = yield* Effect.forEach([one, other, one], (config) =>
+      Effect.andThen(project.builds(config), project.tree("src/gen"))
+    )
+    expect(trees).toEqual([{ a: "-1", b: "-" }, { a: "-2" }, { a: "-1", b: "-" }])
+  })
+
   test("are compared by check, which blocks the steps that wait for them", function* () {
     const project = yield* sandbox()
     yield* project.builds(writing({ changed: "1", extra: "1" }))

@@ -37,6 +37,24 @@ onEachDisk("a rebuild", (test) => {
     ])
   })
 
+  for (const [harm, replacement] of [
+    ["lost", undefined],
+    ["altered", "other bytes"]
+  ]) {
+    test(`gives the generated files back when they and their kept copies are ${harm}`, function* () {
+      const project = yield* sandbox(files)
+      yield* project.builds()
+      const own = yield* project.fs.readDirectory(project.at(".build/.bxagents"), { recursive: true })
+      const copies = own.filter((path) => /^kept-.*\//.test(path)).map((path) => `.build/.bxagents/${path}`)
+      expect(copies).not.toEqual([])
+      for (const file of [...copies, ".build/app/config/skills.json"])
+        yield* replacement === undefined ? project.remove(file) : project.write({ [file]: replacement })
+      expect((yield* project.builds({}, { dryRun: true })).written).toBe(1)
+      yield* project.builds()
+      yield* project.expectClean()
+    })
+  }
+
   test("still reads what depends on the body after an edit to that alone", function* () {
     const project = yield* sandbox({ ...files, "skills/c/SKILL.md": "---\nname: c\n---\nFirst." })
     yield* project.builds()

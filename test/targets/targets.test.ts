@@ -16,6 +16,16 @@ const config = (...steps) => ({ app: false, skills: { nested: true }, steps })
 const token = ["gh", "p_", "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1z2A"].join("")
 
 onEachDisk("targets", (test) => {
+  test("can be used twice, and one that leaves the config takes only its own files along", function* () {
+    const project = yield* sandbox(two)
+    const only = (name) => agentFolders({ dirs: [`.for-${name}`], filter: (given) => given.name === name })
+    const present = Effect.forEach([".for-a/a", ".for-a/b", ".for-b/a", ".for-b/b"], project.has)
+    yield* project.builds(config(only("a"), only("b")))
+    expect(yield* present).toEqual([true, false, false, true])
+    yield* project.builds(config(only("b")))
+    expect(yield* present).toEqual([false, false, false, true])
+  })
+
   test("give each skill flat, under its name and in the portable form", function* () {
     const project = yield* sandbox({
       ...two,
