@@ -31,7 +31,7 @@ export class Contents extends Context.Service<
     /** Undoes one `hold`, once the bytes are on the disk. */
     readonly release: (digest: Digest.Digest) => void
     readonly inMemory: (digest: Digest.Digest) => Uint8Array | undefined
-    /** Hands each file's bytes to `use`, so that they need not all be in memory together. */
+    /** Hands each file's bytes to `use`, so that they need not all be in memory together. Only the results are in order, not the calls. */
     readonly read: <F extends Entry, A>(
       files: Files,
       entries: ReadonlyArray<F>,

@@ -49,30 +49,31 @@ const searchFiles = Effect.fnUntraced(function* (copied: Files, all: ReadonlyArr
     const inApp = platform.resolve(outDir, folder, target)
     return contains(outDir, inApp) && Tree.at(copied.tree, inApp.slice(outDir.length)) !== undefined
   }
-  const warnings: Array<Warning> = []
-  const deadLinks: Array<Effect.Effect<Warning, never, Run>> = []
 
   const search = (content: Uint8Array, { path }: Entry) => {
     const { file } = copied.originOf(path)
-    for (const { _tag, line, message } of findLeaks(file, content)) warnings.push({ _tag, message, file, line })
-    if (!/\.(md|markdown)$/i.test(path)) return
+    const warnings = findLeaks(file, content).map(({ _tag, line, message }): Warning => ({ _tag, message, file, line }))
+    if (!/\.(md|markdown)$/i.test(path)) return { warnings, deadLinks: [] }
     let folder = parentOf(path)
     while (folder !== "" && !skills.has(folder)) folder = parentOf(folder)
     const skill = skills.get(folder)
-    if (skill === undefined) return
+    if (skill === undefined) return { warnings, deadLinks: [] }
     const isMain = join(Layout.skillsFolder, skill.path) === path
     const firstLine = isMain ? skill.document.bodyLine : 1
     const body = bodyOf(decodeText(content), firstLine)
     if (isMain && isUnwritten(skill, body)) warnings.push(warning("PlaceholderText", unwrittenText, { file }))
     // Agents also read a path as one from the skill's folder.
     const leadsSomewhere = (target: string) => isCopied(parentOf(path), target) || isCopied(folder, target)
-    for (const { line, target } of linksIn(body, leadsSomewhere))
-      deadLinks.push(deadLink(file, target, firstLine + line))
+    const links = linksIn(body, leadsSomewhere)
+    return { warnings, deadLinks: links.map(({ line, target }) => deadLink(file, target, firstLine + line)) }
   }
   const files = Tree.files(Tree.folderAt(copied.tree, Layout.skillsFolder), Layout.skillsFolder)
   const entries = files.map(([path, file]) => ({ path, file })).filter(({ file }) => file.size <= largestText)
-  yield* (yield* Contents).read(copied, entries, search)
-  return [...warnings, ...(yield* Effect.all(deadLinks))]
+  const found = yield* (yield* Contents).read(copied, entries, search)
+  return [
+    ...found.flatMap(({ warnings }) => warnings),
+    ...(yield* Effect.all(found.flatMap(({ deadLinks }) => deadLinks)))
+  ]
 })
 
 export const lint = Effect.fnUntraced(function* (

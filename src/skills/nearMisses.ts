@@ -63,7 +63,7 @@ export const nearMisses = Effect.fnUntraced(function* (
     })
   }
 
-  yield* (yield* Contents).read(files, unread, (content, { path }) => {
+  const readings = yield* (yield* Contents).read(files, unread, (content, { path }) => {
     const text = decodeText(content)
     const isSibling =
       !text.includes("/") && text !== "" && Tree.at(files.tree, join(parentOf(path), text))?.kind === "folder"
@@ -72,13 +72,16 @@ export const nearMisses = Effect.fnUntraced(function* (
       : /^\.\.?\//.test(text) || !nameOf(path).includes(".")
         ? linkTarget(text)
         : undefined
+    return { path, target, isSkill: /\.md$/i.test(path) && describesSkill(text) }
+  })
+  for (const { isSkill, path, target } of readings) {
     if (target !== undefined) problems.push(new LinkSavedAsText({ file: files.originOf(path).file, target }))
-    else if (/\.md$/i.test(path) && describesSkill(text)) {
+    else if (isSkill) {
       warn(
         path,
         `This has a skill's frontmatter, but is not loaded. Move it to ${parentOf(path) || path.slice(0, -".md".length)}/SKILL.md.`
       )
     }
-  })
+  }
   return { problems, warnings: [...warnings.values()] }
 })

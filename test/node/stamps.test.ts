@@ -1,6 +1,7 @@
 /** Rebuilds that rely on stamps. The clock is set ahead, so that every stamp settles at once. */
 import { statSync, writeFileSync } from "node:fs"
 import { afterEach, beforeEach, expect, vi } from "@effect/vitest"
+import { builtin } from "bxagents"
 import { layer } from "bxagents/node"
 import { Effect } from "effect"
 import { Tuning } from "../../src/disk/Platform.ts"
@@ -49,6 +50,19 @@ const settled = Effect.gen(function* () {
   for (const folder of ["", ".build/app/"]) yield* project.fs.utimes(project.at(`${folder}skills/a/SKILL.md`), 1e9, 1e9)
   yield* project.builds()
   return project
+})
+
+test("warnings come in the order of their files, whichever were read again", function* () {
+  const each = (name, more = "") => ({
+    [`skills/${name}/SKILL.md`]: skill(name, `[x](no.md) \u{E0049}\u{E0067}\n${more}`),
+    [`skills/${name}-too/${name}-too.md`]: skill(`${name}-too`, more)
+  })
+  const project = yield* sandbox({ ...each("a"), ...each("b") })
+  const config = { steps: [builtin.lint] }
+  const { warnings } = yield* project.builds(config)
+  yield* project.write(each("b", "More.\n"))
+  expect((yield* project.builds(config)).warnings).toEqual(warnings)
+  expect(warnings).toHaveLength(6)
 })
 
 test("a no-op reads and lists nothing", function* () {
