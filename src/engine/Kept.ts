@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Digest from "../disk/Digest.ts"
 import { ensureFolder } from "../disk/OutDir.ts"
-import { join } from "../disk/paths.ts"
+import { contains, join } from "../disk/paths.ts"
 import { namesIn } from "../disk/Platform.ts"
 import { Run } from "../disk/Run.ts"
 import { Contents } from "../files/Contents.ts"
@@ -14,16 +14,16 @@ import type { IoFailed } from "../report/Errors.ts"
 export interface Kept {
   readonly run: Run["Service"]
   readonly step: string
-  /** Of the files in it. */
+  /** The names of the files in the folder. */
   readonly names: Set<string>
-  /** Without this, whatever lies in the folder is not trusted. */
+  /** Whether the state knows of the folder. If not, whatever lies there is not trusted. */
   readonly isKnown: boolean
   /** The files that the step's outputs may have borrowed. */
   readonly lenders: ReadonlyArray<Files>
   /** These are worked out on first use, since most steps keep nothing. */
   folder?: string
   lent?: Map<Digest.Digest, () => string>
-  prepare?: Effect.Effect<void, IoFailed>
+  making?: Effect.Effect<void, IoFailed>
 }
 
 const prefix = "kept-"
@@ -70,9 +70,10 @@ const makeFolder = Effect.fnUntraced(function* (kept: Kept) {
   const { platform } = kept.run
   if (!kept.isKnown) yield* platform.disk.remove(folderOf(kept))
   yield* ensureFolder(platform, folderOf(kept))
-  // Some outputs are private, and these copies have lost their modes.
-  yield* Effect.ignore(platform.disk.setMode(folderOf(kept), 0o700))
 }, Effect.uninterruptible)
+
+const prepare = (kept: Kept) =>
+  kept.making ?? Effect.flatMap(Effect.cached(makeFolder(kept)), (making) => (kept.making ??= making))
 
 /** Takes the bytes of `entries` over, but for those that are `borrowed`, and gives where they are now. */
 export const add = Effect.fnUntraced(function* (
@@ -85,13 +86,15 @@ export const add = Effect.fnUntraced(function* (
   const { disk } = run.platform
   if (run.readOnly) return files.locate
   const contents = yield* Contents
+  // A copy here lies outside the private folder that may have guarded it. Without any, users can share an outDir.
+  if (entries.some(([, node]) => Tree.isPrivate(node)))
+    yield* Effect.andThen(prepare(kept), Effect.ignore(disk.setMode(folderOf(kept), 0o700)))
   for (const [path, file] of entries) {
     if (file.kind !== "file" || borrowed?.has(file.digest) === true) continue
     const name = fileName(file.digest)
     const isHeld = file.stamp === undefined
     if (!names.has(name)) {
-      const prepare = kept.prepare ?? (yield* Effect.cached(makeFolder(kept)))
-      yield* (kept.prepare ??= prepare)
+      yield* prepare(kept)
       const copy = Effect.flatMap(run.scratch, (to) =>
         Effect.andThen(contents.copy(files, { path, file }, to, disk), disk.rename(to, pathOf(kept, name)))
       )
@@ -124,9 +127,9 @@ export const retain = (kept: Kept, tree: Tree.Folder): Effect.Effect<void> => {
   return run.readOnly || canWait ? Effect.void : removeUnneeded(kept, tree)
 }
 
-/** Whether `file`, as reports name it, is a kept one. */
-export const holds = ({ home, platform }: Run["Service"], file: string): boolean =>
-  platform.resolve(file).startsWith(join(home, prefix))
+/** Whether `error` says that one of the kept files of `step` is gone, altered or unreadable. */
+export const isLoss = ({ home, platform }: Run["Service"], step: string, { code, file }: IoFailed): boolean =>
+  (code === "CHANGED" || code === "EACCES") && contains(join(home, folderName(step)), platform.resolve(file))
 
 /** Removes the kept outputs of all other steps. */
 export const retainSteps = Effect.fnUntraced(function* (

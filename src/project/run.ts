@@ -22,7 +22,10 @@ import { type AnyDefinition, restoredReason, type StepGraph } from "./StepGraph.
 
 const mostRestarts = 2
 
-/** Starts over when a file turns out to have changed since it was read. Steps that have finished stay fresh. */
+/**
+ * Starts over when a file turns out to have changed since it was read. Steps that have finished stay fresh, but for one
+ * that has lost its kept files.
+ */
 export const runSteps = Effect.fnUntraced(function* (
   { publishing, settings }: StepGraph,
   steps: ReadonlyArray<AnyDefinition>
@@ -37,17 +40,17 @@ export const runSteps = Effect.fnUntraced(function* (
   const worked = new Map<string, StepReport>()
   for (let restarts = 0; ; restarts++) {
     const results = yield* Engine.run(steps)
-    const changed = results.errors.flatMap((error) =>
-      error._tag === "IoFailed" && error.code === "CHANGED" ? [error.file] : []
-    )
-    if (changed.length > 0 && restarts < mostRestarts) {
+    const failures = results.errors.filter((error) => error._tag === "IoFailed")
+    const keepers =
+      failures.length === 0 ? [] : [...chosen].filter((name) => run.state.get(name, "files") !== undefined)
+    const losers = keepers.filter((name) => failures.some((failure) => Kept.isLoss(run, name, failure)))
+    if (restarts < mostRestarts && (losers.length > 0 || failures.some(({ code }) => code === "CHANGED"))) {
       for (const report of results.steps)
         if (report.status === "ran" || report.status === "restored") worked.set(report.name, report)
-      if (changed.some((file) => Kept.holds(run, file))) {
-        const keepers = new Set([...chosen].filter((name) => run.state.get(name, "files") !== undefined))
-        run.state.retain((owner) => !keepers.has(owner))
-        for (const name of keepers) finished.delete(name)
-      }
+      // A run ends at the first loss that it meets, so after a second one no kept file is trusted.
+      const distrusted = new Set(restarts > 0 && losers.length > 0 ? keepers : losers)
+      run.state.retain((owner) => !distrusted.has(owner))
+      for (const name of distrusted) finished.delete(name)
       continue
     }
     const late = guard.takeLate()

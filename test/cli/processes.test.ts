@@ -121,6 +121,8 @@ it.runIf(process.platform === "linux")(
       expect(errors("build")).toEqual([])
       project.exec("chmod", ["-R", "a-w", ".build"])
     }
+    project.exec("sh", ["-c", "chmod -R u+w .build; chmod 0 .build/.bxagents/kept-*/*; rm -r .build/app .build/x"])
+    expect([errors("build"), project.read(".build/x/d/n")]).toEqual([[], "2"])
     fs.chmodSync(project.at("skills/a/SKILL.md"), 0)
     expect(errors("check")).toMatchObject([{ _tag: "IoFailed", file: "skills/a/SKILL.md", code: "EACCES" }])
     expect([errors("clean"), project.has(".build")]).toEqual([[], false])

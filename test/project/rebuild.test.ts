@@ -55,6 +55,43 @@ onEachDisk("a rebuild", (test) => {
     })
   }
 
+  test("runs only the steps again whose kept files are lost, however many they are", function* () {
+    const project = yield* sandbox(files)
+    const writing = (name) =>
+      defineStep({ name, version: 1, inputs: [], cache: false, outputs: [name], run: ({ write }) => write(name, name) })
+    const keptFolders = Effect.map(project.fs.readDirectory(project.at(".build/.bxagents")), (names) =>
+      names.filter((name) => name.startsWith("kept-")).map((name) => `.build/.bxagents/${name}`)
+    )
+    const config = { steps: ["w", "x", "y", "z"].map(writing) }
+    yield* project.builds()
+    const ofTheApp = yield* keptFolders
+    yield* project.builds(config)
+    yield* Effect.forEach([...ofTheApp, ".build/app/config"], project.remove)
+    expect(thatRan(yield* project.builds(config))).toEqual(["write-config", "publish"])
+    yield* Effect.forEach([...(yield* keptFolders), ".build/app", ".build/w", ".build/y", ".build/z"], project.remove)
+    yield* project.builds(config)
+    yield* project.expectClean(config)
+  })
+
+  for (const [way, contentOf] of [
+    ["passes on", ({ files: { generated } }) => generated[0]],
+    ["reads", ({ files: { generated } }) => generated[0].bytes()],
+    ["opens the folder of", ({ dirs }) => String(dirs.generated.length > 0)]
+  ]) {
+    test(`says nothing when a step ${way} a file whose kept copy is lost`, function* () {
+      const project = yield* sandbox({ "skills/a/SKILL.md": skill("a"), in: "1" })
+      const run = async (context) => context.write("x", await contentOf(context))
+      const needs = { generated: builtin.writeConfig }
+      const config = { steps: [defineStep({ name: "x", version: 1, needs, inputs: ["in"], outputs: ["x"], run })] }
+      yield* project.builds(config)
+      for (const name of yield* project.fs.readDirectory(project.at(".build/.bxagents")))
+        if (name.startsWith("kept-")) yield* project.remove(`.build/.bxagents/${name}`)
+      yield* project.write({ in: "2" })
+      expect((yield* project.builds(config)).warnings).toEqual([])
+      yield* project.expectClean(config)
+    })
+  }
+
   test("still reads what depends on the body after an edit to that alone", function* () {
     const project = yield* sandbox({ ...files, "skills/c/SKILL.md": "---\nname: c\n---\nFirst." })
     yield* project.builds()

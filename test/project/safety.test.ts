@@ -123,6 +123,30 @@ onEachDisk("what is copied", (test) => {
   })
 })
 
+onEachDisk("the kept copies of a step's outputs", (test) => {
+  test("are closed to others once an output is private, and not before", function* () {
+    const project = yield* sandbox(one)
+    const run = (mode) =>
+      Effect.fnUntraced(function* ({ out }) {
+        yield* writeFile(`${out}/x/d/f`, "same")
+        yield* project.fs.chmod(`${out}/x/d`, mode)
+      })
+    const closedAfter = Effect.fnUntraced(function* (mode) {
+      yield* project.builds({
+        steps: [defineStep({ name: "x", version: mode, inputs: [], outputs: ["x/"], run: run(mode) })]
+      })
+      const names = yield* project.fs.readDirectory(project.at(".build/.bxagents"))
+      const kept = names
+        .filter((name) => name.startsWith("kept-"))
+        .map((name) => project.at(`.build/.bxagents/${name}`))
+      return (yield* Effect.forEach(kept, (path) => project.fs.stat(path))).filter(
+        ({ mode: found }) => (found & 0o077) === 0
+      ).length
+    })
+    expect(yield* Effect.forEach([0o755, 0o700], closedAfter)).toEqual([0, 1])
+  })
+})
+
 onEachDisk("secrets", (test) => {
   test("are refused as settings, and named with fromEnv instead", function* () {
     const project = yield* sandbox()

@@ -146,7 +146,14 @@ export const make = Effect.fnUntraced(function* (
       )
       if (size === undefined) return yield* tooLarge(maxSize)
       return local === undefined ? draft : yield* local.adopt(key, { path: draft, size })
-    }).pipe(tolerate(tier, request))
+    }).pipe(
+      // A file that the step passed on from a need has changed since, which is no fault of the cache.
+      Effect.catchIf(
+        (error) => error._tag === "IoFailed" && error.code === "CHANGED",
+        () => Effect.undefined
+      ),
+      tolerate(tier, request)
+    )
     if (path === undefined || uploading() === undefined) return
     const upload = Effect.suspend(() => uploading()?.put(key, platform.native(path)) ?? Effect.void)
     uploads.push(
