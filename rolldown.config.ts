@@ -60,7 +60,7 @@ export default defineConfig([
         includeDependenciesRecursively: false,
         groups: [
           { name: "main", test: (id) => !id.endsWith("importModule.ts"), tags: ["$initial"] },
-          // Each chunk costs two reads, and what reads frontmatter, or writes the app, loads all of its group.
+          // Each chunk costs two reads, so modules that are always loaded together share one.
           {
             name: "readSkill",
             test: /node_modules.yaml.|src.skills.(readSkill|frontmatter|repair|firstParagraph)/

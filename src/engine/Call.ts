@@ -48,7 +48,7 @@ export interface Call {
 
 interface Written {
   readonly draft: Tree.Draft
-  /** Where the bytes of the needs' files among them are. */
+  /** For each written file that came from a need, where its bytes are. */
   readonly borrowed: Map<Digest, () => string>
   /** Once the code has ended, a timer that it left behind must not change its outputs. */
   isClosed: boolean

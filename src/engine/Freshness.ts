@@ -122,7 +122,7 @@ export const begin = (
   return canBeKilledHalfway && state.get(name, "items") !== undefined ? noteOnDisk(name) : Effect.void
 }
 
-/** `why` becomes the reason for the next run. */
+/** The step runs again next time. `why` becomes the reason for that, in place of "no earlier run". */
 export const forget = (state: State, name: string, why?: string): void => {
   state.delete(name, "memory")
   if (why === undefined) state.delete(name, "forgotten")

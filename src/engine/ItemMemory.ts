@@ -195,7 +195,7 @@ const shareOf = (tree: Tree.Folder, entries: ReadonlyArray<Entry>): Tree.Folder 
 }
 
 /** Merges the items' files, and notes in each entry which places in the result are its own. */
-const join = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Saved => {
+const mergeItems = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Saved => {
   const old = entries.filter(({ files }) => files === undefined)
   const made = entries.filter(({ files }) => files !== undefined)
   const base = filesOf(memory, shareOf(memory.tree, old), old)
@@ -204,7 +204,7 @@ const join = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Saved => {
   const placesOf = Array.from({ length: made.length + 1 }, (): Array<string> => [])
   places.forEach((part, place) => placesOf[part]!.push(place))
   made.forEach((entry, at) => (entry.places = placesOf[at + 1]!))
-  // A new item may have moved into a folder that an old one had to itself.
+  // A new item may have moved into a folder that an old one had to itself. A place that the merge lists has one owner.
   const isShared = (place: string) => !places.has(place) && Tree.at(files.tree, place) !== Tree.at(base.tree, place)
   for (const entry of made.length === 0 ? none : old) {
     if (!entry.places.some(isShared)) continue
@@ -254,7 +254,7 @@ const store = ({ borrows, kept, step }: ItemMemory, { files: { tree }, results: 
 export const save = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Effect.Effect<Saved> =>
   Effect.suspend(() => {
     const hasFiles = memory.tree.count > 0 || entries.some(({ files }) => files !== undefined)
-    const saved = hasFiles ? join(memory, entries) : { done: doneOf(entries), conflicts: none }
+    const saved = hasFiles ? mergeItems(memory, entries) : { done: doneOf(entries), conflicts: none }
     store(memory, saved.done)
     return Effect.mapEager(Kept.retain(memory.kept, saved.done.files.tree), () => saved)
   })

@@ -46,8 +46,8 @@ export interface Item<R> {
   readonly run: (job: Job) => Effect.Effect<Made, Failure, R>
 }
 
-/** What is needed besides where the items run a user's code, which may be slow and may change files. */
-export interface UsersCode<R> {
+/** For items that run a user's code, which may be slow and may change files. */
+export interface Precautions<R> {
   readonly concurrency: number
   /** About the step as a whole. */
   readonly warnings: Effect.Effect<ReadonlyArray<Warning>> | undefined
@@ -64,13 +64,14 @@ export interface Items<R> extends ItemMemory.Source {
   readonly last?: ((done: ItemMemory.Done) => Item<R>) | undefined
   /** Covers what all items depend on, in a form that is the same in any checkout. */
   readonly shared: Digest.Digest
-  readonly code?: UsersCode<R>
+  readonly code?: Precautions<R>
   /** Whether the report counts them. */
   readonly areReported: boolean
   /** Present if items may come from a cache. */
   readonly cached?: ((key: string) => Pick<Request, "outputs" | "accepts">) | undefined
 }
 
+/** What the freshness check has found, as far as the items need it. */
 export interface Terms {
   readonly since: Stale["since"]
   readonly observer: Reads.Observer

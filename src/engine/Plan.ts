@@ -104,7 +104,7 @@ export const problems = (
   ...overlaps(plan.steps, outputsOf)
 ]
 
-/** The named steps and all that they need. */
+/** The named steps and all that they need. One pass is enough, here and below, since a plan is in order. */
 export const withNeeds = ({ steps }: Plan, names: Iterable<string>): Set<string> => {
   const found = new Set(names)
   for (const step of steps.toReversed()) if (found.has(step.name)) for (const name of awaited(step)) found.add(name)

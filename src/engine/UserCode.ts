@@ -9,7 +9,7 @@ import type { Outcome, Turn } from "./Definition.ts"
 import * as Folders from "./Folders.ts"
 import type { Facts } from "./Freshness.ts"
 import * as Inputs from "./Inputs.ts"
-import type { UsersCode } from "./Items.ts"
+import type { Precautions } from "./Items.ts"
 import type { Options } from "./Options.ts"
 import { nameOf } from "./Plan.ts"
 import * as Reads from "./Reads.ts"
@@ -33,7 +33,7 @@ export interface Provisions {
 }
 
 /** A user's step in one run. */
-export interface UserCode extends UsersCode<Services> {
+export interface UserCode extends Precautions<Services> {
   readonly options: Options
   readonly facts: Pick<Facts, "setup" | "inputs">
   /** Why it cannot be skipped, if it cannot. */
@@ -116,6 +116,7 @@ const verify = Effect.fnUntraced(function* (
   const touched =
     patterns.length === 0 ? new Set() : Inputs.touched(before, (yield* Inputs.observe(name, patterns)).files)
   if (touched.size === 0) return () => true
+  // Only an item that is keyed on its own input, and whose input is untouched, still holds.
   const keys = new Set(keyedOn === "own input" && keyOf === undefined ? before.map(([path]) => path) : [])
   return (key) => keys.has(key) && !touched.has(key)
 })

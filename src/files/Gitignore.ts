@@ -78,7 +78,7 @@ export const keyOf = (levels: ReadonlyArray<Level>): unknown =>
 export const markOf = ({ isRepository, text }: Level): string =>
   (isRepository ? "repository" : "") + (text === undefined ? "" : Digest.of(text))
 
-/** The longest piece of plain text in a rule. A path without it cannot match. */
+/** The longest piece of a rule between its wildcards, classes, escapes, slashes and spaces. A path without it cannot match. */
 const clueIn = (rule: string): string =>
   rule.split(/^!|\[.*\]|\[.*|[*?\\/\s]/s).reduce((longest, piece) => (piece.length > longest.length ? piece : longest))
 
@@ -123,6 +123,7 @@ const withLevel = Effect.fnUntraced(function* (
   { folder, isRepository, text }: Level
 ): Effect.fn.Return<Scope> {
   let { id, matchers } = isRepository ? open : outer
+  // The innermost file, at 0, has the last word, and that did not ignore this folder.
   for (let index = 1; index < matchers.length; index++) {
     const matcher = matchers[index]!
     if (verdictOf(matcher, folder, true) !== true) continue
@@ -138,6 +139,7 @@ const withLevel = Effect.fnUntraced(function* (
 /** The scope in a folder, from that of the folder above it. */
 export const descend = (outer: Scope, level: Level): Effect.Effect<Scope> => {
   if (ignores(outer, level.folder, true)) return Effect.succeed({ ...outer, isIgnored: true })
+  // With rules from two files or more, one may overrule another here.
   const changesNothing = level.text === undefined && !level.isRepository && outer.matchers.length < 2
   return changesNothing ? Effect.succeed(outer) : withLevel(outer, level)
 }

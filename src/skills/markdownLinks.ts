@@ -28,7 +28,7 @@ const toTarget = (href: string): string | undefined => {
   return isNoFile.test(target) ? undefined : target
 }
 
-/** Leaves out the targets that `isFine`. Most bodies have no others, and are then not even parsed. */
+/** Leaves out the targets for which `isFine` holds. Most bodies have no others, and are then not even parsed. */
 export const linksIn = (body: string, isFine: (target: string) => boolean = () => false): Array<Link> => {
   if (body.search(candidates) === -1) return []
   if ([...body.matchAll(candidates)].every(([, plain]) => plain !== undefined && isFine(plain))) return []

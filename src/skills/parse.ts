@@ -45,8 +45,8 @@ const loadReader = () =>
       )
 
 /**
- * An item's result is JSON: a document or an error. Before it stands a digest of the frontmatter, if nothing else went
- * into it, and otherwise this.
+ * An item's result is a digest of the frontmatter, followed by a document or an error as JSON. Where more than the
+ * frontmatter went into the result, these blanks stand in for the digest.
  */
 const noDigest = " ".repeat(Digest.length)
 
