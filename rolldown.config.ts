@@ -39,7 +39,7 @@ const wrapper = (text: string) => (chunk: RenderedChunk) => (chunk.name === "imp
 const shared = {
   platform: "node",
   moduleTypes: { ".bx": "text" },
-  transform: { target: "node20.19", define: { SOURCE_DIGEST: JSON.stringify(sourceDigest("src")) } }
+  transform: { target: "node26", define: { SOURCE_DIGEST: JSON.stringify(sourceDigest("src")) } }
 } as const
 
 export default defineConfig([

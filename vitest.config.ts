@@ -1,13 +1,6 @@
 import { readFileSync } from "node:fs"
 import { defineConfig } from "vitest/config"
 
-// Vitest's reporter uses this to print failures, and Node 20 lacks it.
-Map.groupBy ??= (items, keyOf) =>
-  [...items].reduce((groups, item, index) => {
-    const key = keyOf(item, index)
-    return groups.set(key, [...(groups.get(key) ?? []), item])
-  }, new Map())
-
 export default defineConfig({
   plugins: [
     {

@@ -79,4 +79,4 @@ const programs: Readonly<Record<LayerName, () => Effect.Effect<Figures, unknown>
   "`NodeServices`": () => Effect.provide(builds, NodeServices.layer),
   memory: () => Effect.provide(builds, Memory.layerWith(filesIn(`${root}/skills`, `${root}/skills`)))
 }
-process.send!(await Effect.runPromise(programs[layerName]()), () => process.disconnect())
+process.send!(await Effect.runPromise(programs[layerName]()), () => process.disconnect!())

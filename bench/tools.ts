@@ -69,7 +69,6 @@ export const ruler = (files: Files): Tool => ({
   copy: ".claude/skills"
 })
 
-/** It needs Node 22 or later. */
 export const rulesync = (files: Files): Tool => ({
   name: "rulesync",
   root: create(within(".rulesync", files)),

@@ -3,7 +3,6 @@ import * as fs from "node:fs"
 import { once } from "node:events"
 import * as http from "node:http"
 import { json } from "node:stream/consumers"
-import { build } from "rolldown"
 import { expect, it, onTestFinished } from "vitest"
 import { checkout, Project } from "./support/Cli.ts"
 import { skill, stepOf } from "./support/Sandbox.ts"
@@ -17,15 +16,10 @@ const demo = (recipe) => {
   return project
 }
 
-/** Node 20 runs no TypeScript. */
-const runExample = async (project, name, input) => {
-  await build({
-    input: `${checkout}/fixtures/examples/${name}.ts`,
-    external: /^[^./]/,
-    output: { file: project.at("example.js") }
-  })
-  return project.exec(process.execPath, ["example.js", project.root], { input }).stdout
-}
+const runExample = (project, name, input) =>
+  project
+    .write({ "example.mts": fs.readFileSync(`${checkout}/fixtures/examples/${name}.ts`) })
+    .exec(process.execPath, ["example.mts", project.root], { input }).stdout
 
 it("the root config builds the demo, which passes a strict check", () => {
   const flags = ["--config", `${checkout}/bxagents.config.ts`, "--root", "."]
@@ -35,17 +29,15 @@ it("the root config builds the demo, which passes a strict check", () => {
   expect(project.read(".build/app/skills/triage/SKILL.md")).toContain("in 2 days")
 })
 
-it("a larger program provides a step's service and handles its error", async () => {
+it("a larger program provides a step's service and handles its error", () => {
   const project = demo()
-  expect(await runExample(project, "program")).toBe("Wrote 15 files.\n")
-  expect(await runExample(project.write({ "skills/x/SKILL.md": skill("x") }), "program")).toContain(
-    "Remove 1 of the skills"
-  )
+  expect(runExample(project, "program")).toBe("Wrote 15 files.\n")
+  expect(runExample(project.write({ "skills/x/SKILL.md": skill("x") }), "program")).toContain("Remove 1 of the skills")
 })
 
-it("a script decodes the report", async () => {
+it("a script decodes the report", () => {
   const project = demo().write({ "skills/x/SKILL.md": skill("triage") })
-  const printed = await runExample(project, "read-report", project.run(["build", "--json"]).stdout)
+  const printed = runExample(project, "read-report", project.run(["build", "--json"]).stdout)
   expect(printed).toBe("Rename one of skills/triage/SKILL.md, skills/x/SKILL.md.\nNothing was published.\n")
 })
 

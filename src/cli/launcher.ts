@@ -1,6 +1,6 @@
 /**
- * Starts the bundled command line from V8's code cache, so that it is not compiled each time. Node's own compile cache is missing
- * from Node 20, and holds only what was compiled on loading, where this one holds all that a run has called.
+ * Starts the bundled command line from V8's code cache, so that it is not compiled each time. Node's own compile cache
+ * holds only what was compiled on loading, where this one holds all that a run has called.
  */
 import { readFileSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
@@ -10,6 +10,12 @@ import type * as Main from "./main.ts"
 
 /** The bundler fills this in. Chunks' names hold a digest of their content, so a cached one is never another's. */
 declare const MAIN_CHUNK: string
+
+// Package managers only warn of an older Node, on which the first missing method would be all that the user sees.
+if (Number.parseInt(process.versions.node) < 26) {
+  console.error(`error: bxagents needs Node 26 or later, and this is ${process.version}. Install a newer one.`)
+  process.exit(1)
+}
 
 const chunks = join(__dirname, "chunks")
 const cacheFolder = cacheFolderNear(__dirname)
@@ -52,9 +58,7 @@ const onFirstUse = (file: string): object => {
 
 const load = (specifier: string): object => {
   const file = specifier.startsWith(".") ? join(chunks, specifier) : specifier
-  if (dirname(file) !== chunks) return require(file)
-  if (!modules.has(file)) modules.set(file, onFirstUse(file))
-  return modules.get(file)!
+  return dirname(file) === chunks ? modules.getOrInsertComputed(file, onFirstUse) : require(file)
 }
 
 // A run that needed a new chunk has called new functions in the others too.

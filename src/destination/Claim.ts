@@ -101,7 +101,7 @@ export const make = Effect.fnUntraced(function* (
   )
   const shared = new Set(others.map(({ path }) => path))
   const listed = new Map<string, Array<Digest>>()
-  for (const { digest, path } of lines) listed.set(path, [...(listed.get(path) ?? []), digest])
+  for (const { digest, path } of lines) listed.getOrInsert(path, []).push(digest)
 
   const isOneOf = Effect.fnUntraced(function* (known: ReadonlyArray<Digest>, path: string, digest: Digest) {
     if (known.length === 0 || known.includes(digest)) return known.length > 0

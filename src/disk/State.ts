@@ -41,7 +41,7 @@ const keyOf = (key: unknown) => (key === undefined ? "" : Digest.ofJson(key))
 export const decode = (file: Buffer | undefined, umask: number): State => {
   const owners = new Map<string, Map<string, Section>>()
   const put = (owner: string, slot: string, section: Section) =>
-    owners.set(owner, (owners.get(owner) ?? new Map<string, Section>()).set(slot, section))
+    owners.getOrInsertComputed(owner, () => new Map()).set(slot, section)
 
   const heading = `${codeId} ${umask}\n`
   const loaded = file && unseal(file)

@@ -34,13 +34,7 @@ export const fold = (name: string): string =>
   /^[ -~]*$/.test(name) ? name.toLowerCase() : name.normalize("NFD").toUpperCase().toLowerCase().normalize("NFC")
 
 /** The groups of two or more items whose names fold to the same. */
-export const namesakes = <A>(items: Iterable<A>, name: (item: A) => string): Array<[A, ...Array<A>]> => {
-  const groups = new Map<string, [A, ...Array<A>]>()
-  for (const item of items) {
-    const key = fold(name(item))
-    const group = groups.get(key)
-    if (group === undefined) groups.set(key, [item])
-    else group.push(item)
-  }
-  return [...groups.values()].filter((group) => group.length > 1)
-}
+export const namesakes = <A>(items: Iterable<A>, name: (item: A) => string): Array<[A, ...Array<A>]> =>
+  [...Map.groupBy(items, (item) => fold(name(item))).values()].filter(
+    (group): group is [A, ...Array<A>] => group.length > 1
+  )

@@ -223,14 +223,10 @@ const mergeItems = (memory: ItemMemory, entries: ReadonlyArray<Entry>): Saved =>
 const toStored = (entries: ReadonlyArray<Entry>, borrows: boolean): Stored => {
   const readSets: Array<Digests> = []
   const [byText, byIdentity] = [new Map<string, number>(), new Map<Digests, number>()]
-  const numberOf = (reads: Digests) => {
-    if (!byIdentity.has(reads)) {
-      const text = JSON.stringify(reads)
-      if (!byText.has(text)) byText.set(text, readSets.push(reads) - 1)
-      byIdentity.set(reads, byText.get(text)!)
-    }
-    return byIdentity.get(reads)!
-  }
+  const numberOf = (reads: Digests) =>
+    byIdentity.getOrInsertComputed(reads, () =>
+      byText.getOrInsertComputed(JSON.stringify(reads), () => readSets.push(reads) - 1)
+    )
   const rows = entries.map(({ folders, id, key, places, reads, warnings }): Row => {
     if (folders.length + warnings.length > 0) return [key, id, numberOf(reads), places, folders, warnings]
     return places.length > 0 ? [key, id, numberOf(reads), places] : [key, id, numberOf(reads)]

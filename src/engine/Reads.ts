@@ -90,10 +90,7 @@ const exactHint = " (assumed to be read; `exact: true` turns that off)"
 
 export const observer = (recorder: Recorder | undefined, loose: LooseFiles): Observer => {
   const seen = new Map<string, Digest>()
-  const digestOf = (name: string) => {
-    if (!seen.has(name)) seen.set(name, recorder?.observe(name) ?? "unknown")
-    return seen.get(name)!
-  }
+  const digestOf = (name: string) => seen.getOrInsertComputed(name, () => recorder?.observe(name) ?? "unknown")
   const observe = (names: ReadonlyArray<string>) =>
     Effect.map(
       names.includes(looseFiles) ? Effect.map(loose.digest, (digest) => seen.set(looseFiles, digest)) : Effect.void,

@@ -1,6 +1,5 @@
 /** What `.gitignore` files ignore, worked out as git does it, but without git. All paths are real and absolute. */
 import * as Effect from "effect/Effect"
-import * as RegExps from "effect/RegExp"
 import type { Ignore } from "ignore"
 import * as Digest from "../disk/Digest.ts"
 import { contains, join } from "../disk/paths.ts"
@@ -85,7 +84,7 @@ const clueIn = (rule: string): string =>
 /** Most paths hold no clue. Those are spared the library, which tries each rule and remembers each path. */
 const cluesIn = (text: string): RegExp => {
   const rules = text.split(/\r?\n/).filter((line) => !/^#|^ *$/.test(line))
-  return new RegExp(rules.map((rule) => RegExps.escape(clueIn(rule))).join("|"))
+  return new RegExp(rules.map((rule) => RegExp.escape(clueIn(rule))).join("|"))
 }
 
 const relative = (folder: string, path: string, isFolder: boolean) =>

@@ -102,10 +102,7 @@ export const make = (
   const start: Array<Position> = []
   patterns.forEach((_, pattern) => add(start, { pattern, at: 0, isSpeltOut: true }))
   const folders = new Map<string, ReadonlyArray<Position>>([["", start]])
-  const inFolder = (path: string): ReadonlyArray<Position> => {
-    if (!folders.has(path)) folders.set(path, positionsAt(path))
-    return folders.get(path)!
-  }
+  const inFolder = (path: string): ReadonlyArray<Position> => folders.getOrInsertComputed(path, positionsAt)
   const positionsAt = (path: string) =>
     path === "" ? start : advance(inFolder(parentOf(path)), parentOf(path), nameOf(path))
 

@@ -1,10 +1,13 @@
 /** What memfs throws and gives, in the terms of Effect's `FileSystem`. */
-import type { Stats } from "node:fs"
+import type * as fs from "node:fs"
 import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import * as Option from "effect/Option"
 import { type PlatformError, systemError, type SystemErrorTag } from "effect/PlatformError"
+
+/** Those of memfs have no Temporal instants. */
+type Stats = Omit<fs.Stats, `${string}Instant`>
 
 const tags: Readonly<Record<string, SystemErrorTag>> = {
   ENOENT: "NotFound",

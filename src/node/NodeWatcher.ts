@@ -1,6 +1,6 @@
 /**
  * Follows what builds read, with one subscription for each folder. A plain recursive watch would cover all that the copy
- * ignores, and on Linux with Node 20 goes deaf to a file once an editor has saved it by rename.
+ * ignores.
  */
 import * as fs from "node:fs"
 import * as path from "node:path"
@@ -125,7 +125,7 @@ const makeUnsafe = (onChange: OnChange, subscribe: Subscribe): NodeWatcher => {
         path.dirname(below) !== below && inner.get(path.dirname(below))?.has(below) !== true;
         below = path.dirname(below)
       ) {
-        inner.set(path.dirname(below), (inner.get(path.dirname(below)) ?? new Set()).add(below))
+        inner.getOrInsert(path.dirname(below), new Set()).add(below)
       }
       return folders.set(folder, followed).get(folder)
     } catch (thrown) {

@@ -88,8 +88,7 @@ export const resolve = Effect.fnUntraced(function* (
   const { dirs, exclude = [], keepDotfiles = [], nested = false } = config.skills ?? {}
   const ownSkills = new Map<string, DiskSkills>()
   for (const dir of dirs ?? ["skills"]) {
-    const real = yield* realPathOf(dir)
-    if (!ownSkills.has(real)) ownSkills.set(real, { ...source(dir), nested })
+    ownSkills.getOrInsert(yield* realPathOf(dir), { ...source(dir), nested })
   }
   const from: SourceSettings["skills"] =
     checked.from.length === 0

@@ -57,3 +57,9 @@ it("builds with a damaged code cache", () => {
   }
   expect(build()).toMatchObject({ status: 0, stdout: "Up to date: 1 skill\n" })
 })
+
+it("says so when Node is too old", () => {
+  const project = new Project({ "old.cjs": 'Object.defineProperty(process.versions, "node", { value: "24.0.0" })' })
+  const { status, stderr } = project.exec(process.execPath, ["--require", "./old.cjs", bin, "build"])
+  expect([status, stderr]).toEqual([1, expect.stringContaining("needs Node 26")])
+})

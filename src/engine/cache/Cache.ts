@@ -91,7 +91,7 @@ export const make = Effect.fnUntraced(function* (
       Effect.sync(() => {
         const reason = error._tag === "CacheError" ? error.reason : `the disk gave ${error.code}`
         const text = `The ${tier} cache failed for step "${step}": ${reason}. The build goes on without that entry.`
-        if (!warnings.has(tier)) warnings.set(tier, warning("CacheFailed", text, { step }))
+        warnings.getOrInsert(tier, warning("CacheFailed", text, { step }))
         if (error._tag === "CacheError" && error.isDown === true) shared = undefined
         return undefined
       })

@@ -67,8 +67,7 @@ const loadOwn = async (file: string): Promise<object> => {
     throw Object.assign(new Error(`Cannot find the module ${file}.`), { code: "ERR_MODULE_NOT_FOUND" })
   const start = () =>
     Effect.runPromise(Effect.mapError(loadModule(file, [], none), failure)).finally(() => loading.delete(file))
-  if (!loading.has(file)) loading.set(file, storage.run(undefined, start))
-  const { compiled, exports, transcript } = await loading.get(file)!
+  const { compiled, exports, transcript } = await loading.getOrInsertComputed(file, () => storage.run(undefined, start))
   notify(
     (listener) => (
       compiled.sources.forEach((source) => listener.reads("module", source)),

@@ -78,7 +78,7 @@ export const describing = ({ digestOfFolder, manifest }: Lookups): ((folder: str
   const nodeAt = (real: string) => {
     if (nodes.has(real)) return nodes.get(real)!
     const { dependencies, id, isNative } = manifest(real)
-    if (!firstSeen.has(real)) firstSeen.set(real, id)
+    firstSeen.getOrInsert(real, id)
     const node = countsAlone(id)
       ? { id, isNative: false, dependencies: [] }
       : {
