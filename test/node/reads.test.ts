@@ -1,6 +1,7 @@
 /** What a loaded config and its steps read without declaring it. */
 import * as childProcess from "node:child_process"
 import * as fs from "node:fs"
+import { DatabaseSync } from "node:sqlite"
 import { expect } from "@effect/vitest"
 import { build } from "bxagents"
 import { layer, loadConfig } from "bxagents/node"
@@ -111,6 +112,40 @@ test("a module that a step loads by a computed name counts with its own imports,
   expect(
     yield* outcomes(project, {}, { "lib/b.ts": 'export const word = "2"' }, { "d.cjs": 'module.exports = "2"' })
   ).toEqual(["ran 11", "fresh 11", "ran 21", "ran 22"])
+})
+
+test("a required ES module counts with its imports, and is refused once Node's copy of them is outdated", function* () {
+  const files = { "a.mjs": 'export { word } from "./b.ts"', "b.ts": 'export const word: string = "1"' }
+  const requiring = 'createRequire(import.meta.url)("./a.mjs").word'
+  const project = new Project({
+    ...files,
+    ...configOf(`{ concurrency: 1, steps: [${["x", "y"].map((name) => stepGiving(name, requiring))}] }`, imports)
+  })
+  expect(yield* outcomes(project, {})).toEqual(["ran 1", "fresh 1"])
+  const { errors } = yield* building(project.write({ "b.ts": 'export const word = "2"' }))
+  expect(errors.map(({ message }) => message)).toEqual(Array(2).fill(expect.stringContaining("b.ts has changed")))
+  expect([project.json().ok, project.read(".build/x"), project.read(".build/y")]).toEqual([true, "2", "2"])
+})
+
+test("an SQLite database counts, also while its changes are only in its log", function* () {
+  const project = giving(
+    '(() => { using db = new sqlite.DatabaseSync(here("d.db"), { readOnly: true }); return db.prepare("select max(v) as v from t").get().v })()',
+    {},
+    { preamble: 'import * as sqlite from "node:sqlite"' }
+  )
+  using db = new DatabaseSync(project.at("d.db"))
+  db.exec("create table t (v); insert into t values (1)")
+  expect(yield* outcomes(project, {})).toEqual(["ran 1", "fresh 1"])
+  for (const value of [2, 3]) {
+    db.exec(`pragma journal_mode = wal; insert into t values (${value})`)
+    expect(yield* outcomes(project, {})).toEqual([`ran ${value}`, `fresh ${value}`])
+  }
+})
+
+test("a file that `loadEnvFile` reads counts", function* () {
+  yield* withVariables
+  const project = giving('(process.loadEnvFile(here("e.env")), 1)', { "e.env": "ONE=1" })
+  expect(yield* outcomes(project, {}, { "e.env": "ONE=2" })).toEqual(["ran 1", "fresh 1", "ran 1"])
 })
 
 test("what the layer reads counts, and so does what a process prints while the config loads", function* () {

@@ -1,6 +1,7 @@
 /** What each function of `node:fs`, and of Effect's `FileSystem`, reads and writes. */
 import * as fs from "node:fs"
 import * as path from "node:path"
+import type { DatabaseSync } from "node:sqlite"
 import { fileURLToPath } from "node:url"
 import * as Predicate from "effect/Predicate"
 import { tryLstat } from "../../disk/tryLstat.ts"
@@ -66,7 +67,7 @@ export const calls: ReadonlyMap<string, Call> = new Map([
   ...each("readdir opendir readDirectory readDirectoryEntries", listing),
   ...each("copyFile cp copy rename link", copying),
   ...each("mkdir makeDirectory", makingFolder),
-  ...each("mkdtemp", (listener, prefix) => listener.writes(prefix, true)),
+  ...each("mkdtemp mkdtempDisposable mkstemp", (listener, prefix) => listener.writes(prefix, true)),
   ...each("rm unlink rmdir remove", (listener, file) => listener.writes(file, false)),
   ...each("open", (listener, file, [flags, ...rest]) =>
     opening("r")(listener, file, [Predicate.isObjectKeyword(flags) ? flags : { flags }, ...rest])
@@ -81,4 +82,11 @@ export const noteCall = (call: Call, [first, ...rest]: ReadonlyArray<unknown>): 
   notify((listener) => {
     const file = pathIn(Array.isArray(first) ? first[0] : first)
     if (file !== undefined && !file.includes("\0")) call(listener, file, rest)
+  })
+
+/** SQLite reads without `node:fs`, and may keep the latest changes in a second file. */
+export const noteDatabase = (database: DatabaseSync): void =>
+  notify((listener) => {
+    const file = database.isOpen && database.location()
+    if (file) for (const ending of ["", "-wal"]) listener.reads("file", file + ending)
   })

@@ -5,16 +5,17 @@
 import type * as ChildProcess from "node:child_process"
 import type * as fs from "node:fs"
 import Module, { createRequire, isBuiltin, syncBuiltinESMExports } from "node:module"
+import type { DatabaseSync } from "node:sqlite"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type * as Scope from "effect/Scope"
 import { isInstalled } from "../paths.ts"
 import { isProxy, proxyFor } from "./environment.ts"
-import { calls, noteCall } from "./fileCalls.ts"
+import { calls, noteCall, noteDatabase } from "./fileCalls.ts"
 import { current, notify, storage } from "./Listener.ts"
-import { noteRequired } from "./required.ts"
+import { followingImports, noteRequired } from "./required.ts"
 
-type Around = (args: Array<unknown>, proceed: (args: Array<unknown>) => unknown) => unknown
+type Around = (args: Array<unknown>, proceed: (args: Array<unknown>) => unknown, self: unknown) => unknown
 
 const require = createRequire(import.meta.filename)
 const undoing: Array<() => void> = []
@@ -38,13 +39,15 @@ const wrap = (holder: object, key: string, around: Around) => {
   replace(
     holder,
     key,
-    new Proxy(original, { apply: (_, self, args) => around(args, (given) => Reflect.apply(original, self, given)) })
+    new Proxy(original, {
+      apply: (_, self, args) => around(args, (given) => Reflect.apply(original, self, given), self)
+    })
   )
 }
 
 const before =
-  (note: (args: Array<unknown>) => void): Around =>
-  (args, proceed) => (note(args), proceed(args))
+  (note: (args: Array<unknown>, self: unknown) => void): Around =>
+  (args, proceed, self) => (note(args, self), proceed(args))
 
 const reads = (): void => {
   const plain: typeof fs = require("node:fs")
@@ -57,12 +60,23 @@ const reads = (): void => {
     ] as const)
       wrap(holder, key, around)
   }
+  for (const name of ["prepare", "exec", "createTagStore", "serialize"])
+    wrap(
+      require("node:sqlite").DatabaseSync.prototype,
+      name,
+      before((_, database) => noteDatabase(database as DatabaseSync))
+    )
+  wrap(
+    process,
+    "loadEnvFile",
+    before(([file = ".env"]) => noteCall(calls.get("readFile")!, [file]))
+  )
   wrap(Module, "_load", (args, proceed) => {
     const [request, parent] = args as [string, NodeJS.Module | undefined]
     if (current() === undefined || isBuiltin(request) || !parent?.filename || isInstalled(parent.filename))
       return proceed(args)
     try {
-      return proceed(args)
+      return followingImports(() => proceed(args))
     } finally {
       notify((listener) => noteRequired(listener, request, parent.filename))
     }

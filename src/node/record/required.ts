@@ -1,6 +1,8 @@
 /** The user's own modules that `require` has loaded. Node keeps those whatever happens to their files. */
-import { createRequire } from "node:module"
+import { createRequire, registerHooks } from "node:module"
 import * as path from "node:path"
+import { fileURLToPath } from "node:url"
+import { isModuleNamespaceObject } from "node:util/types"
 import * as Result from "effect/Result"
 import { isInstalled } from "../paths.ts"
 import type { Listener } from "./Listener.ts"
@@ -9,7 +11,40 @@ import { packageFolderFor } from "./packages.ts"
 
 const { cache } = createRequire(import.meta.filename)
 
+/** The digest that each file had when it was loaded. */
 const loaded = new Map<string, string>()
+
+/** The same for ES modules and all that they import, which Node cannot load a second time. */
+const pinned = new Map<string, string>()
+
+/** What each ES module imports. Node's own record has only what modules require. */
+const imports = new Map<string, Set<string>>()
+
+/** Runs a `require`, and learns of the imports that it leads to. */
+export const followingImports = <A>(load: () => A): A => {
+  const hooks = registerHooks({
+    resolve: (specifier, context, next) => {
+      const found = next(specifier, context)
+      const { conditions, parentURL } = context
+      if (conditions.includes("import") && parentURL?.startsWith("file:") === true && found.url.startsWith("file:"))
+        imports.getOrInsert(fileURLToPath(parentURL), new Set()).add(fileURLToPath(found.url))
+      return found
+    }
+  })
+  try {
+    return load()
+  } finally {
+    hooks.deregister()
+  }
+}
+
+const pin = (file: string) => {
+  const digest = digestOfFile(file)
+  if (pinned.getOrInsert(file, digest) === digest) return
+  throw new Error(
+    `${path.basename(file)} has changed, and \`require\` cannot load an ES module again. Use \`import\` for it, or restart this process.`
+  )
+}
 
 /** A module that is loaded already reads nothing, so all that it has required is noted from Node's record of it. */
 export const noteRequired = (listener: Listener, request: string, from: string): void => {
@@ -20,12 +55,15 @@ export const noteRequired = (listener: Listener, request: string, from: string):
     return request.startsWith(".")
       ? ["", ".js", ".json"].forEach((ending) => listener.reads("probe", path.resolve(from, "..", request + ending)))
       : undefined
-  const files = new Set([file])
+  const [files, imported] = [new Set([file]), new Set<string>()]
   for (const module of files) {
     listener.reads("module", module)
     if (isInstalled(module)) continue
-    if (!loaded.has(module)) loaded.set(module, digestOfFile(module))
+    loaded.getOrInsertComputed(module, digestOfFile)
+    if (isModuleNamespaceObject(cache[module]?.exports)) imported.add(module)
+    if (imported.has(module)) pin(module)
     for (const child of cache[module]?.children ?? []) files.add(child.filename)
+    for (const child of imports.get(module) ?? []) for (const set of [files, imported]) set.add(child)
   }
 }
 
