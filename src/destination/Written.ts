@@ -4,6 +4,7 @@
  *
  * The first line gives the format and a random id. Each other line is a JSON array of a path and a digest.
  */
+import { randomUUID } from "node:crypto"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { Digest } from "../disk/Digest.ts"
@@ -69,7 +70,7 @@ export const open: Effect.Effect<Written, never, Run> = Effect.gen(function* () 
   })
 
   const rewrite = Effect.fnUntraced(function* (text: string) {
-    const [draft, newId] = [yield* scratch, (yield* currentId) || crypto.randomUUID()]
+    const [draft, newId] = [yield* scratch, (yield* currentId) || randomUUID()]
     yield* disk.create([{ path: draft, content: Buffer.from(format + newId + text), mode: plainMode }])
     if (id === "") yield* disk.remove(file)
     yield* disk.rename(draft, file)

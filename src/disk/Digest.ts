@@ -1,4 +1,4 @@
-import { createHash, hash } from "node:crypto"
+import { createHash, hash, randomUUID } from "node:crypto"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 
@@ -25,4 +25,4 @@ export const ofStream = <E, R>(chunks: Stream.Stream<Uint8Array, E, R>): Effect.
   ).pipe(Effect.map((hasher) => hasher.digest("base64url")))
 
 /** Stands for a value that cannot be digested, and so equals no other. */
-export const unique = (): Digest => of(crypto.randomUUID())
+export const unique = (): Digest => of(randomUUID())

@@ -3,8 +3,8 @@
  * that share the folder, and it needs no socket.
  */
 import * as fs from "node:fs"
-import { createRequire } from "node:module"
-import { dirname, join } from "node:path"
+import { findPackageJSON } from "node:module"
+import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { errnoOf } from "./Disk.ts"
@@ -18,9 +18,12 @@ interface Addon {
 /** The package's entry takes 14 ms to find this file, which itself loads in 1. */
 const addonFile = `prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`
 
+let addon: Addon | undefined
+
 const loadAddon = (): Addon => {
-  const require = createRequire(import.meta.filename)
-  return require(join(dirname(require.resolve("fs-native-extensions")), addonFile))
+  const module = { exports: {} }
+  process.dlopen(module, join(findPackageJSON("fs-native-extensions", import.meta.filename)!, "..", addonFile))
+  return module.exports as Addon
 }
 
 const pause = "20 millis"
@@ -40,7 +43,7 @@ const attempt = (file: string): Attempt => {
   const opened = Result.try(() => open(file))
   if (Result.isFailure(opened)) return { _tag: errnoOf(opened.failure) === "ENOENT" ? "Gone" : "Unsupported" }
   const descriptor = opened.success
-  const locked = Result.try(() => loadAddon().tryLock(descriptor, 0, 0, true))
+  const locked = Result.try(() => (addon ??= loadAddon()).tryLock(descriptor, 0, 0, true))
   // `clean` removes the file while it holds the lock, and a lock on a removed file keeps nobody out.
   if (Result.isSuccess(locked) && tryLstat(file)?.ino === fs.fstatSync(descriptor).ino)
     return { _tag: "Held", descriptor }

@@ -1,4 +1,5 @@
 /** The disk, the lock and path arithmetic for one project, on whichever `FileSystem` is provided. */
+import { randomUUID } from "node:crypto"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
@@ -103,7 +104,7 @@ export const make = Effect.fnUntraced(function* (
 
   /** The copy gets its name last, so that nobody sees it half written. */
   const moveAcrossDisks = Effect.fnUntraced(function* (from: string, to: string) {
-    const draft = join(parentOf(to), `.bxagents-${crypto.randomUUID()}`)
+    const draft = join(parentOf(to), `.bxagents-${randomUUID()}`)
     yield* Effect.mapError(fs.copy(from, draft), (error) => describe(to, "write", Disk.codeOf(error))).pipe(
       Effect.andThen(raw.rename(draft, to)),
       Effect.onError(() => Effect.ignore(raw.remove(draft)))

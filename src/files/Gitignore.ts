@@ -107,6 +107,18 @@ export const ignores = ({ isIgnored, matchers }: Scope, path: string, isFolder: 
   return false
 }
 
+/**
+ * `ignores` for the entries of one folder. No clue spans two names, so where the way to the folder holds none, each name
+ * alone shows whether the rules need asking.
+ */
+export const ignoresIn = (scope: Scope, folder: string): ((name: string, isFolder: boolean) => boolean) => {
+  const { isIgnored, matchers } = scope
+  const asksAlways =
+    isIgnored || matchers.some((matcher) => matcher.clues.test(relative(matcher.folder, folder, false)))
+  return (name, isFolder) =>
+    (asksAlways || matchers.some(({ clues }) => clues.test(name))) && ignores(scope, join(folder, name), isFolder)
+}
+
 /** The rules are compiled when the first path has a clue. */
 const rulesOf = (patterns: () => Parameters<Ignore["add"]>[0]): Effect.Effect<() => Ignore> =>
   Effect.map(

@@ -75,10 +75,5 @@ export const toSkill = ({ document, name, path }: NamedSkill): Skill => {
   return isHidden(document) ? { ...skill, hidden: true } : skill
 }
 
-export const toCatalogEntry = ({ bodyLine, description, hidden, name, path }: CatalogEntry): CatalogEntry => ({
-  name,
-  description,
-  path,
-  bodyLine,
-  ...(hidden && { hidden })
-})
+export const toCatalogEntry = ({ bodyLine, description, hidden, name, path }: CatalogEntry): CatalogEntry =>
+  hidden ? { name, description, path, bodyLine, hidden } : { name, description, path, bodyLine }

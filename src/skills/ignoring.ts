@@ -70,30 +70,37 @@ export const ignoring = Effect.fnUntraced(function* (
   const scopeAbove = (levels: ReadonlyArray<Gitignore.Level>, real: string) =>
     Effect.map(Gitignore.scopeOf(levels), (scope) => (Gitignore.ignores(scope, real, true) ? Gitignore.open : scope))
 
-  const filterAt = (at: Position, { isVolatile = false, mark }: Pick<Filter, "mark" | "isVolatile">): Filter => ({
-    mark,
-    isVolatile,
-    heeds,
-    ignores: (name, kind) => {
-      if (!Gitignore.ignores(at.scope, join(at.real, name), kind === "folder") || name === at.exempt) return false
-      const path = join(at.path, name)
-      if (alsoCopy.matches(fromRoot(path))) return false
-      return (
-        kind === "file" || kind === "special" || !(mayBeSkill(path, at.isInSkill) || alsoCopy.leadsTo(fromRoot(path)))
-      )
-    },
-    enter: (inner) => enter(at, inner)
-  })
+  const filterAt = (at: Position, { isVolatile = false, mark }: Pick<Filter, "mark" | "isVolatile">): Filter => {
+    const gitIgnores = Gitignore.ignoresIn(at.scope, at.real)
+    return {
+      mark,
+      isVolatile,
+      heeds,
+      ignores: (name, kind) => {
+        if (!gitIgnores(name, kind === "folder") || name === at.exempt) return false
+        const path = join(at.path, name)
+        if (alsoCopy.matches(fromRoot(path))) return false
+        return (
+          kind === "file" || kind === "special" || !(mayBeSkill(path, at.isInSkill) || alsoCopy.leadsTo(fromRoot(path)))
+        )
+      },
+      enter: (inner) =>
+        enter(
+          at,
+          inner,
+          inner.path === "" ? Gitignore.ignores(at.scope, inner.real, true) : gitIgnores(nameOf(inner.path), true)
+        )
+    }
+  }
 
   const enter = Effect.fnUntraced(function* (
     at: Position,
-    { isLink, names, path, real }: Entered
+    { isLink, names, path, real }: Entered,
+    isIgnored: boolean
   ): Effect.fn.Return<Filter | "ignored" | "unwanted"> {
     if (path !== "" && names.includes(environmentFile)) return "unwanted"
     const level = yield* Gitignore.levelOf(platform, real, names)
-    const place = path === "" ? real : join(at.real, nameOf(path))
     const skillFile = path !== "" && mayBeSkill(path, at.isInSkill) ? names.find(isSkillFileName) : undefined
-    const isIgnored = Gitignore.ignores(at.scope, place, true)
     if (isIgnored && skillFile === undefined && !alsoCopy.matchesFolder(fromRoot(path))) {
       const maySkills = (inner: string) => mayBeSkill(inner, at.isInSkill)
       const isSought = (inner: string, name: string) =>

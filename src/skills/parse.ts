@@ -70,7 +70,8 @@ const resultOf = ({ steps }: SkillFile, read: Result.Result<Document, Unreadable
 /** Most edits are to the body, and those need no YAML parser. */
 const parseOne = (skill: SkillFile, split: Result.Result<Split, Unreadable>, earlier: string | undefined) => {
   if (Result.isFailure(split)) return Effect.succeed(resultOf(skill, Result.fail(split.failure)))
-  const digest = Digest.ofJson([skill.steps, split.success.fenced])
+  const { bodyLine, firstLine, lines } = split.success.fenced
+  const digest = Digest.of(`${firstLine} ${bodyLine} ${skill.steps.join("\0")}\n${lines.join("\n")}`)
   if (earlier?.startsWith(digest) === true) return Effect.succeed(earlier)
   return Effect.mapEager(loadReader(), ({ readSkill }) => resultOf(skill, readSkill(skill.file, split.success), digest))
 }

@@ -1,4 +1,5 @@
 /** Entries in a folder, bounded in size. An entry's mtime is the time of its last use. */
+import { randomUUID } from "node:crypto"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -81,7 +82,7 @@ export const open = Effect.fnUntraced(function* (
       yield* touch(pathOf(key))
       return { path: pathOf(key), size: stamp.size }
     }),
-    draft: (key) => Effect.map(makeFolder, () => `${pathOf(key)}.${crypto.randomUUID()}`),
+    draft: (key) => Effect.map(makeFolder, () => `${pathOf(key)}.${randomUUID()}`),
     adopt: Effect.fnUntraced(function* (key, { path, size }) {
       yield* makeFolder
       yield* disk.rename(path, pathOf(key))
