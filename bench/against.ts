@@ -1,7 +1,7 @@
 /** This checkout beside another one, such as the last release, on all that needs no rival. */
 import { threeSteps } from "./configs.ts"
 import type { Figures, LayerName } from "./library.ts"
-import { cases, kinds, libraryFigures, median, peakMegabytes, race } from "./measure.ts"
+import { cases, kinds, laps, libraryFigures, median, peakMegabytes } from "./measure.ts"
 import { checkout, type Files, filesIn, hugeFiles, skills } from "./project.ts"
 import { goal, printTable, type Row, times } from "./table.ts"
 import { bxagents, withCommand } from "./tools.ts"
@@ -9,12 +9,16 @@ import { editDelays } from "./watch.ts"
 
 const mostSlowdown = 1.1
 
-const row = (what: string, [own, other]: ReadonlyArray<number>): Row => [
-  what,
-  ...[own!, other!].map((figure) => (figure < 1 ? figure.toFixed(3) : figure)),
-  times(own! / other!),
-  goal(times(mostSlowdown), own! <= mostSlowdown * other!)
-]
+/** The machine's speed drifts, so each figure is set against the other checkout's of the same round. */
+const row = (what: string, [own, other]: ReadonlyArray<ReadonlyArray<number>>): Row => {
+  const ratio = median(own!.map((figure, round) => figure / other![round]!))
+  return [
+    what,
+    ...[own!, other!].map(median).map((figure) => (figure < 1 ? figure.toFixed(3) : figure)),
+    times(ratio),
+    goal(times(mostSlowdown), ratio <= mostSlowdown)
+  ]
+}
 
 const print = (title: string, rows: ReadonlyArray<Row>) =>
   printTable(title, ["case", "this checkout", "the other", "takes", "target"], rows)
@@ -30,17 +34,17 @@ export const partsAgainst = (
     const tools = both(files)
     print(
       title,
-      kinds.map((kind) => row(kind, race(tools, kind, rounds)))
+      kinds.map((kind) => row(kind, laps(tools, kind, rounds)))
     )
   }
 
   const scale = () => {
     const tools = both(skills(10_000))
     const rows = kinds.flatMap((kind) => [
-      row(kind, race(tools, kind, kind === "cold" ? 3 : 9, 1)),
+      row(kind, laps(tools, kind, kind === "cold" ? 5 : 21, 1)),
       row(
         `${kind}, peak MB`,
-        tools.map((tool) => median([1, 2, 3].map(() => (cases[kind](tool), peakMegabytes(tool)))))
+        tools.map((tool) => [1, 2, 3].map(() => (cases[kind](tool), peakMegabytes(tool))))
       )
     ])
     print("10,000 skills", rows)
@@ -50,10 +54,10 @@ export const partsAgainst = (
     const [large, small] = [both(skills(1000)), both(skills(20))]
     const running = (tools: typeof large, ...args: Array<string>) => tools.map((tool) => withCommand(tool, ...args))
     print("Other commands", [
-      row("`check`, 1,000 skills, never built", race(running(large, "check"), "cold", 15)),
-      row("`list`, 1,000 skills, never built", race(running(large, "list"), "cold", 15)),
-      row("`--help`", race(running(small, "--help"), "no-op", 61)),
-      row("a small no-op with `--json`", race(running(small, "build", "--json"), "no-op", 61))
+      row("`check`, 1,000 skills, never built", laps(running(large, "check"), "cold", 31)),
+      row("`list`, 1,000 skills, never built", laps(running(large, "list"), "cold", 31)),
+      row("`--help`", laps(running(small, "--help"), "no-op", 61)),
+      row("a small no-op with `--json`", laps(running(small, "build", "--json"), "no-op", 61))
     ])
   }
 
@@ -64,17 +68,17 @@ export const partsAgainst = (
     const rows = (Object.keys(all[0]![0]!) as Array<keyof Figures>).map((key) =>
       row(
         key,
-        tools.map((_, at) => median(all.map((figures) => figures[at]![key]!)))
+        tools.map((_, at) => all.map((figures) => figures[at]![key]!))
       )
     )
     print(`The library on ${layer}, 1,000 skills`, rows)
   }
 
   return {
-    large: () => builds("1,000 skills", skills(1000), 21),
-    small: () => builds("20 skills", skills(20), 61),
+    large: () => builds("1,000 skills", skills(1000), 41),
+    small: () => builds("20 skills", skills(20), 101),
     config: () =>
-      print("Effect and three cached steps", [row("no-op", race(both({ ...skills(20), ...threeSteps }), "no-op", 61))]),
+      print("Effect and three cached steps", [row("no-op", laps(both({ ...skills(20), ...threeSteps }), "no-op", 61))]),
     commands,
     library: () => library("`bxagents/node`", 11),
     layers: () => library("`NodeServices`", 1).then(() => library("memory", 3)),

@@ -55,8 +55,8 @@ export type Case = keyof typeof cases
 
 export const kinds = Object.keys(cases) as ReadonlyArray<Case>
 
-/** The median milliseconds of each tool, after some untimed rounds. Then the output is checked. */
-export const race = (tools: ReadonlyArray<Tool>, kind: Case, rounds: number, untimed = 2): Array<number> => {
+/** Each tool's milliseconds in each round, after some untimed ones. Then the output is checked. */
+export const laps = (tools: ReadonlyArray<Tool>, kind: Case, rounds: number, untimed = 3): Array<Array<number>> => {
   const times = tools.map((): Array<number> => [])
   for (let round = -untimed; round < rounds; round++) {
     tools.forEach((tool, index) => {
@@ -68,8 +68,11 @@ export const race = (tools: ReadonlyArray<Tool>, kind: Case, rounds: number, unt
       if (round === rounds - 1) verify(tool)
     })
   }
-  return times.map(median)
+  return times
 }
+
+/** The median of each tool's `laps`. */
+export const race = (...args: Parameters<typeof laps>): Array<number> => laps(...args).map(median)
 
 export const compiled = (name: string): string => path.join(checkout, "dist/bench", name)
 

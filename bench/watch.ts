@@ -32,8 +32,8 @@ const start = async (tool: Tool) => {
   }
 }
 
-/** For each tool, the median time from an edit to the report. They take turns. */
-export const editDelays = async (tools: ReadonlyArray<Tool>, rounds: number): Promise<Array<number>> => {
+/** For each tool, the time from an edit to the report in each round. They take turns. */
+export const editDelays = async (tools: ReadonlyArray<Tool>, rounds: number): Promise<Array<Array<number>>> => {
   const watches = await Promise.all(
     tools.map(async (tool) => ({ ...(await start(tool)), tool, delays: Array<number>() }))
   )
@@ -45,11 +45,11 @@ export const editDelays = async (tools: ReadonlyArray<Tool>, rounds: number): Pr
   }
   for (const { stop } of watches) stop()
   tools.forEach(verify)
-  return watches.map(({ delays }) => median(delays))
+  return watches.map(({ delays }) => delays)
 }
 
 const oneEdit = async (what: string, tool: Tool, most: number): Promise<Row> => {
-  const [ms] = await editDelays([tool], 11)
+  const [ms] = (await editDelays([tool], 11)).map(median)
   return [`from an edit to the report, ${what}`, `${Math.round(ms!)} ms`, goal(`${most} ms`, ms! <= most)]
 }
 
