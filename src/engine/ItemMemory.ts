@@ -154,33 +154,34 @@ export const recall = (step: string, source: Source): Effect.Effect<Done, Failur
     return doneOf(entries, filesOf(memory, memory.tree, entries))
   })
 
+export const withoutFiles = (
+  key: string,
+  id: string,
+  { reads = none, result }: Made,
+  warnings: ReadonlyArray<Warning> = none
+): Entry => ({ key, id, reads, result, warnings, places: none, folders: none, files: undefined })
+
 /** Gives the entry for an item that has succeeded, once its files are safe. */
 export const keep = (
   memory: ItemMemory,
   key: string,
   id: string,
-  { borrowed, files, reads = none, result }: Made,
+  made: Made,
   warnings: ReadonlyArray<Warning>
 ): Effect.Effect<Entry, Failure, Run | Contents> => {
-  const entry = (folders: Entry["folders"], own: Entry["files"]) => ({
-    key,
-    id,
-    reads,
-    result,
-    warnings,
-    places: none,
-    folders,
-    files: own
-  })
-  if (files === undefined || files.tree.count === 0) return Effect.succeed(entry(none, undefined))
+  const { borrowed, files } = made
+  const entry = withoutFiles(key, id, made, warnings)
+  if (files === undefined || files.tree.count === 0) return Effect.succeed(entry)
   memory.borrows ||= borrowed !== undefined && borrowed.size > 0
   const all = Tree.descendants(files.tree)
   const folders = all.flatMap(([path, node]) =>
     node.kind === "folder" && (node.count === 0 || node.withheld !== 0) ? [[path, node.withheld] as const] : []
   )
-  return Effect.map(Kept.add(memory.kept, files, all, borrowed), (locate) =>
-    entry(folders, { tree: files.tree, locate, originOf: (path) => memory.source.originOf(path, key) })
-  )
+  return Effect.map(Kept.add(memory.kept, files, all, borrowed), (locate) => ({
+    ...entry,
+    folders,
+    files: { tree: files.tree, locate, originOf: (path) => memory.source.originOf(path, key) }
+  }))
 }
 
 /** The part of the earlier tree that belongs to `entries`. */

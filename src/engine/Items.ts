@@ -35,15 +35,20 @@ export interface Made {
 export interface Job {
   readonly warn: (warning: Warning) => void
   readonly since: Stale["since"]
-  /** The last result under this item's key, from whatever it depended on then. */
-  readonly earlier: string | undefined
 }
 
 export interface Item<R> {
   readonly key: string
   /** Covers what this item depends on and the others do not. */
   readonly digest: string
-  readonly run: (job: Job) => Effect.Effect<Made, Failure, R>
+  /** Absent where the step has `runTogether`. */
+  readonly run?: (job: Job) => Effect.Effect<Made, Failure, R>
+}
+
+/** An item that has to run: its place in the list, and its last result, from whatever it depended on then. */
+export interface Outdated {
+  readonly at: number
+  readonly result: string | undefined
 }
 
 /** For items that run a user's code, which may be slow and may change files. */
@@ -60,6 +65,8 @@ export interface Precautions<R> {
 
 export interface Items<R> extends ItemMemory.Source {
   readonly list: Effect.Effect<ReadonlyArray<Item<R>>, Failure, R>
+  /** For items so small that running each on its own would cost more than its work. They give only results. */
+  readonly runTogether?: (stale: ReadonlyArray<Outdated>) => Effect.Effect<ReadonlyArray<string>, Failure, R>
   /** One more item, which runs when all others have succeeded. It is not counted. */
   readonly last?: ((done: ItemMemory.Done) => Item<R>) | undefined
   /** Covers what all items depend on, in a form that is the same in any checkout. */
@@ -165,11 +172,7 @@ const runOne = <R>(progress: Progress<R>, item: Item<R>, report: (how: Ending) =
       entries.set(item.key, entry)
       if (code?.verify !== undefined) unverified.push({ entry, isOpaque: made.isOpaque === true })
     })
-  const running = item.run({
-    since: terms.since,
-    earlier: memory.earlier.get(item.key)?.result as string | undefined,
-    warn: (warning) => void warnings.push(warning)
-  })
+  const running = item.run!({ since: terms.since, warn: (warning) => void warnings.push(warning) })
   return Effect.matchEffect(
     Effect.flatMap(running, (made) => (made.files === undefined ? keep(made) : Effect.uninterruptible(keep(made)))),
     {
@@ -183,6 +186,24 @@ const runOne = <R>(progress: Progress<R>, item: Item<R>, report: (how: Ending) =
         return Effect.sync(() => report("failed"))
       }
     }
+  )
+}
+
+const runTogether = <R>(
+  { entries, items, memory }: Progress<R>,
+  wanted: ReadonlyArray<Item<R>>,
+  report: (how: Ending) => void
+) => {
+  const stale: Array<Outdated> = []
+  wanted.forEach(({ key }, at) => {
+    if (!entries.has(key)) stale.push({ at, result: memory.earlier.get(key)?.result as string | undefined })
+  })
+  return Effect.map(items.runTogether!(stale), (results) =>
+    results.forEach((result, index) => {
+      const item = wanted[stale[index]!.at]!
+      entries.set(item.key, ItemMemory.withoutFiles(item.key, idOf(items, item), { result }))
+      report("ran")
+    })
   )
 }
 
@@ -213,6 +234,7 @@ const update = Effect.fnUntraced(function* <R>(
     })
     stale = stale.filter(({ key }) => !entries.has(key))
   }
+  if (items.runTogether !== undefined) return yield* runTogether(progress, wanted, report)
   if (stale.length === 1) return yield* runOne(progress, stale[0]!, report)
   const concurrency = items.code?.concurrency ?? 1
   yield* Effect.forEach(stale, (item) => runOne(progress, item, report), { concurrency, discard: true })

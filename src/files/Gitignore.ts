@@ -147,9 +147,13 @@ const withLevel = Effect.fnUntraced(function* (
   return { matchers: [own, ...matchers], isIgnored: false, id: Digest.of(id + text) }
 })
 
-/** The scope in a folder, from that of the folder above it. */
-export const descend = (outer: Scope, level: Level): Effect.Effect<Scope> => {
-  if (ignores(outer, level.folder, true)) return Effect.succeed({ ...outer, isIgnored: true })
+/** The scope in a folder, from that of the folder above it. A caller may know already whether that ignores it. */
+export const descend = (
+  outer: Scope,
+  level: Level,
+  isIgnored: boolean = ignores(outer, level.folder, true)
+): Effect.Effect<Scope> => {
+  if (isIgnored) return Effect.succeed({ ...outer, isIgnored: true })
   // With rules from two files or more, one may overrule another here.
   const changesNothing = level.text === undefined && !level.isRepository && outer.matchers.length < 2
   return changesNothing ? Effect.succeed(outer) : withLevel(outer, level)

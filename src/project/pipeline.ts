@@ -124,11 +124,24 @@ export const pipeline = (settings: Settings, publishing: Publishing): Pipeline =
       perform(turn, {
         items: {
           list: Effect.map(valueOf(turn, scan), Parse.itemsOf),
+          runTogether: (stale) =>
+            Effect.flatMap(valueOf(turn, scan), (scanned) => {
+              const earlier = new Map(stale.map(({ at, result }) => [scanned.skills[at]!, result]))
+              return Parse.resultsOf(scanned.sources, [...earlier.keys()], earlier)
+            }),
           shared: "",
           areReported: false,
           originOf: Files.empty.originOf
         },
-        gather: ({ results }) => Effect.map(valueOf(turn, scan), (scanned) => found(Parse.gather(scanned, results)))
+        gather: ({ results }) =>
+          Effect.map(valueOf(turn, scan), (scanned) =>
+            found(
+              Parse.gather(
+                scanned,
+                results.map(({ result }) => result as string)
+              )
+            )
+          )
       })
     ),
 

@@ -108,10 +108,7 @@ export const scan: Effect.Effect<Findings<SkillFile>, Failure, Project> = Projec
  */
 export const parse: (scanned: Findings<SkillFile>) => Effect.Effect<Findings<ParsedSkill>, Failure, Project> =
   Effect.fn("bxagents.parse")(function* (scanned) {
-    return Parse.gather(
-      scanned,
-      yield* (yield* Project).within(Effect.forEach(Parse.itemsOf(scanned), (item) => item.run()))
-    )
+    return Parse.gather(scanned, yield* (yield* Project).within(Parse.resultsOf(scanned.sources, scanned.skills)))
   })
 
 /**

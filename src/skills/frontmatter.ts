@@ -36,13 +36,14 @@ export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, 
   const repairs = [...spaced.repairs, ...prose.repairs]
 
   const at = (offset: number) => {
-    const above = source.slice(0, offset).split("\n")
-    return { file, line: fenced.firstLine + above.length - 1, column: above.at(-1)!.length + 1 }
+    let [line, start] = [fenced.firstLine, 0]
+    for (let end; (end = source.indexOf("\n", start)) !== -1 && end < offset; start = end + 1) line++
+    return { file, line, column: Math.min(offset, source.length) - start + 1 }
   }
   const invalid = (offset: number, reason: string) => Result.fail(new InvalidFrontmatter({ ...at(offset), reason }))
   const startOf = (node: unknown) => (isNode(node) ? (node.range?.[0] ?? 0) : 0)
 
-  const hardIndent = source.search(/(?<=^|\n)[^\S \t\n]+\S/)
+  const hardIndent = `\n${source}`.search(/\n[^\S \t\n]+\S/)
   if (hardIndent !== -1) return invalid(hardIndent, "This line is indented with no-break spaces. Type plain ones.")
   const [error] = document.errors
   const slipped = error && findSlippedKey(prose.lines)

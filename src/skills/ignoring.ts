@@ -116,8 +116,9 @@ export const ignoring = Effect.fnUntraced(function* (
         return "ignored"
     }
 
-    const outer = isLink ? yield* scopeAbove(yield* Gitignore.levelsAbove(platform, real), real) : at.scope
-    const usual = yield* Gitignore.descend(outer, level)
+    const usual = yield* isLink
+      ? Gitignore.descend(yield* scopeAbove(yield* Gitignore.levelsAbove(platform, real), real), level)
+      : Gitignore.descend(at.scope, level, isIgnored)
     const isInstalled = skillFile !== undefined && Gitignore.ignores(usual, join(real, skillFile), false)
     const scope = isInstalled ? yield* Gitignore.descend(Gitignore.open, level) : usual
     const mark =

@@ -4,14 +4,13 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Digest from "../disk/Digest.ts"
 import { join } from "../disk/paths.ts"
-import type { Done } from "../engine/ItemMemory.ts"
-import type { Job } from "../engine/Items.ts"
+import type { Item } from "../engine/Items.ts"
 import { Contents } from "../files/Contents.ts"
 import { BuildError, InvalidEncoding, InvalidFrontmatter, type IoFailed, LimitExceeded } from "../report/Errors.ts"
 import { madeBy } from "../report/wording.ts"
 import type { Document, ParsedSkill, SkillFile } from "./Skill.ts"
 import { type Findings, placeOf, type Sources } from "./Sources.ts"
-import { type Split, splitSkill, type Unreadable } from "./splitSkill.ts"
+import { splitSkill, type Unreadable } from "./splitSkill.ts"
 
 /** Hands `use` the bytes of skills' files, as `scan` saw them. */
 export const readSkillFiles = <S extends SkillFile, A>(
@@ -31,7 +30,9 @@ export const readSkillFiles = <S extends SkillFile, A>(
     )
   )
 
-let reader: typeof import("./readSkill.ts") | undefined
+type Reader = typeof import("./readSkill.ts")
+
+let reader: Reader | undefined
 
 const load = <A>(module: () => Promise<A>) => Effect.tap(Effect.promise(module), Effect.yieldNow)
 
@@ -67,41 +68,48 @@ const resultOf = ({ steps }: SkillFile, read: Result.Result<Document, Unreadable
   return (usesBody ? noDigest : digest) + JSON.stringify({ ...read.success, warnings })
 }
 
-/** Most edits are to the body, and those need no YAML parser. */
-const parseOne = (skill: SkillFile, split: Result.Result<Split, Unreadable>, earlier: string | undefined) => {
-  if (Result.isFailure(split)) return Effect.succeed(resultOf(skill, Result.fail(split.failure)))
+/** `undefined` if the frontmatter has to be parsed, and no `given` reader can. */
+const parseOne = (
+  skill: SkillFile,
+  bytes: Uint8Array,
+  earlier: string | undefined,
+  given?: Reader
+): string | undefined => {
+  const split = splitSkill(skill.file, bytes)
+  if (Result.isFailure(split)) return resultOf(skill, Result.fail(split.failure))
   const { bodyLine, firstLine, lines } = split.success.fenced
   const digest = Digest.of(`${firstLine} ${bodyLine} ${skill.steps.join("\0")}\n${lines.join("\n")}`)
-  if (earlier?.startsWith(digest) === true) return Effect.succeed(earlier)
-  return Effect.mapEager(loadReader(), ({ readSkill }) => resultOf(skill, readSkill(skill.file, split.success), digest))
+  if (earlier?.startsWith(digest) === true) return earlier
+  return given && resultOf(skill, given.readSkill(skill.file, split.success), digest)
 }
 
-export interface ParseItem {
-  readonly key: string
-  readonly digest: string
-  /** A broken file is a result like any other, since `checkDuplicates` reports all problems together. */
-  readonly run: (job?: Pick<Job, "earlier">) => Effect.Effect<{ readonly result: string }, IoFailed, Contents>
-}
+/**
+ * Gives a result for each skill, where it can by reusing its `earlier` one. A broken file has a result like any other, since
+ * `checkDuplicates` reports all problems together.
+ */
+export const resultsOf = Effect.fnUntraced(function* (
+  sources: Sources,
+  skills: ReadonlyArray<SkillFile>,
+  earlier: ReadonlyMap<SkillFile, string | undefined> = new Map()
+): Effect.fn.Return<ReadonlyArray<string>, IoFailed, Contents> {
+  const parseAll = (given?: Reader) =>
+    readSkillFiles(sources, skills, (bytes, skill) => parseOne(skill, bytes, earlier.get(skill), given))
+  // Most edits are to the body, and those need no YAML parser.
+  if (skills.every((skill) => earlier.get(skill) !== undefined)) {
+    const results = yield* parseAll()
+    if (results.every((result) => result !== undefined)) return results
+  }
+  return (yield* parseAll(yield* loadReader())) as ReadonlyArray<string>
+})
 
-export const itemsOf = ({ skills, sources }: Findings<SkillFile>): Array<ParseItem> =>
-  skills.map((skill) => ({
-    key: `${skill.dir}/${skill.file}`,
-    digest: skill.digest + skill.steps.join(),
-    run: (job) =>
-      Effect.flatMap(
-        readSkillFiles(sources, [skill], (bytes) => splitSkill(skill.file, bytes)),
-        (splits) => Effect.mapEager(parseOne(skill, splits[0]!, job?.earlier), (result) => ({ result }))
-      )
-  }))
+export const itemsOf = ({ skills }: Findings<SkillFile>): Array<Item<never>> =>
+  skills.map(({ digest, dir, file, steps }) => ({ key: `${dir}/${file}`, digest: digest + steps.join() }))
 
-/** `results` are those of the items, in order. */
-export const gather = (
-  scanned: Findings<SkillFile>,
-  results: ReadonlyArray<Pick<Done["results"][number], "result">>
-): Findings<ParsedSkill> => {
+/** `results` are those of all skills, in order. */
+export const gather = (scanned: Findings<SkillFile>, results: ReadonlyArray<string>): Findings<ParsedSkill> => {
   const skills: Array<ParsedSkill> = []
   const problems = [...scanned.problems]
-  const texts = results.map(({ result }) => (result as string).slice(Digest.length))
+  const texts = results.map((result) => result.slice(Digest.length))
   const documents = JSON.parse(`[${texts.join()}]`) as ReadonlyArray<Document>
   scanned.skills.forEach(({ digest, dir, file, path, size, steps }, at) => {
     const document = documents[at]!
