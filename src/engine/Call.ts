@@ -40,8 +40,11 @@ export interface Call {
   readonly given: Given
   readonly context: StepContext
   readonly out: Folders.Folder
-  /** Absent until the code asks for `signal`. */
-  aborter: AbortController | undefined
+  readonly contents: Contents["Service"]
+  /** These are absent until the code asks for them. */
+  aborter?: AbortController
+  dirs?: StepContext["dirs"]
+  files?: StepContext["files"]
   /** What the code has passed to `write`. */
   readonly written: Written
 }
@@ -74,6 +77,10 @@ const getter = (get: (call: Call) => unknown): PropertyDescriptor => ({
 
 /** All contexts share these, since V8 treats an object with getters of its own as a slow table. */
 const onDemand = {
+  dirs: getter((call) => (call.dirs ??= lazily(call.given.supplies, ({ folder }) => folder.use()))),
+  files: getter(
+    (call) => (call.files ??= lazily(call.given.supplies, ({ files }) => Folders.list(call.contents, files())))
+  ),
   out: getter(({ out }) => out.use()),
   signal: getter((call) => (call.aborter ??= new AbortController()).signal)
 }
@@ -106,7 +113,7 @@ const write = (
 }
 
 export const open = Effect.fnUntraced(function* (given: Given): Effect.fn.Return<Call, Failure, Run | Contents> {
-  const { mask, step, supplies } = given
+  const { mask, step } = given
   const { platform } = yield* Run
   const contents = yield* Contents
   const out = yield* Folders.holding(() => ({ ...Files.empty, tree: Folders.roomFor(given.outputs) }))
@@ -117,8 +124,6 @@ export const open = Effect.fnUntraced(function* (given: Given): Effect.fn.Return
     inputs: given.inputs,
     changes: given.changes,
     env: given.env,
-    dirs: lazily(supplies, ({ folder }) => folder.use()),
-    files: lazily(supplies, ({ files }) => Folders.list(contents, files())),
     root: platform.native(platform.root),
     warn: (message, location = {}) => {
       const found = Predicate.hasProperty(message, "_tag")
@@ -132,7 +137,7 @@ export const open = Effect.fnUntraced(function* (given: Given): Effect.fn.Return
     given,
     context: Object.assign(fields, given.more) as StepContext,
     out,
-    aborter: undefined,
+    contents,
     written
   }
   Object.defineProperty(fields, callKey, { value: call })

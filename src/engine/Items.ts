@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import type * as Digest from "../disk/Digest.ts"
 import { paced } from "../disk/paced.ts"
 import type { Run } from "../disk/Run.ts"
+import type { State } from "../disk/State.ts"
 import type { Contents } from "../files/Contents.ts"
 import type { Files } from "../files/Files.ts"
 import type { ItemCounts } from "../report/BuildReport.ts"
@@ -72,6 +73,8 @@ export interface Items<R> extends ItemMemory.Source {
   /** Covers what all items depend on, in a form that is the same in any checkout. */
   readonly shared: Digest.Digest
   readonly code?: Precautions<R>
+  /** True for a single item that gives no files and is never reused. */
+  readonly isForgettable?: boolean
   /** Whether the report counts them. */
   readonly areReported: boolean
   /** Present if items may come from a cache. */
@@ -243,7 +246,7 @@ const update = Effect.fnUntraced(function* <R>(
 const entriesOf = <R>({ entries }: Progress<R>, all: ReadonlyArray<Item<R>>) =>
   all.map(({ key }) => entries.get(key)).filter((entry) => entry !== undefined)
 
-export const run = Effect.fnUntraced(function* <R>(
+const runRemembering = Effect.fnUntraced(function* <R>(
   turn: Turn,
   items: Items<R>,
   terms: Terms
@@ -309,3 +312,26 @@ export const run = Effect.fnUntraced(function* <R>(
     isSound: done.results.every(({ id }) => id !== ItemMemory.unsound)
   }
 })
+
+const runAlone = <R>({ warn }: Turn, items: Items<R>): Effect.Effect<Ran, Failure, R> =>
+  Effect.flatMapEager(items.list, (list) =>
+    Effect.map(list[0]!.run!({ since: undefined, warn }), (made) => ({
+      done: ItemMemory.doneOf([ItemMemory.withoutFiles("", ItemMemory.unsound, made)]),
+      count: 1,
+      status: "ran",
+      cache: undefined,
+      reads: [],
+      isSound: false
+    }))
+  )
+
+/** Memory is passed by where there is nothing to put into it, and nothing from an earlier build to take out. */
+export const run = <R>(
+  state: State,
+  turn: Turn,
+  items: Items<R>,
+  terms: Terms
+): Effect.Effect<Ran, Failure, R | Run | Contents | Session> =>
+  items.isForgettable === true && state.get(turn.step.name, "items") === undefined
+    ? runAlone(turn, items)
+    : runRemembering(turn, items, terms)

@@ -109,17 +109,16 @@ const TransformFields = Schema.Struct({
 export type Options = typeof StepFields.Type & Pick<typeof TransformFields.Type, "files">
 
 const misfit = ({ command, each, finish, inputs, key, needs = {}, result, run }: Options): string | true => {
-  const variables = [...Object.keys(needs), ...(each === undefined ? [] : ["item"])].map(variableOf)
   if ((command === undefined) === (run === undefined)) return "Give either `run` or `command`"
   if (command !== undefined && result !== undefined) return "A command has no `result`"
   if (each === undefined && (key ?? finish) !== undefined) return "`key` and `finish` go with `each`"
   if (each === "inputs" && inputs === undefined) return 'Give the `inputs` that `each: "inputs"` goes through'
   if (each !== undefined && "item" in needs)
     return "With `each`, the key `item` is the item's. Rename that key of `needs`"
+  if (command === undefined) return true
+  const variables = [...Object.keys(needs), ...(each === undefined ? [] : ["item"])].map(variableOf)
   return (
-    command === undefined ||
-    new Set(variables).size === variables.length ||
-    "Two keys of `needs` give one BXAGENTS_IN_ variable. Rename one"
+    new Set(variables).size === variables.length || "Two keys of `needs` give one BXAGENTS_IN_ variable. Rename one"
   )
 }
 

@@ -29,7 +29,8 @@ export const vertexOf = ({ after = [], each, inProject = false, name, needs = {}
 
 /** The names of all steps that have to succeed first. */
 export const awaited = ({ after, needs }: Pick<Vertex, "needs" | "after">): Array<string> => {
-  const names = Object.values(needs).concat(after)
+  const names = Object.values(needs)
+  for (const name of after) names.push(name)
   return names.length > 1 ? [...new Set(names)] : names
 }
 

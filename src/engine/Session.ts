@@ -31,6 +31,8 @@ export class Session extends Context.Service<
     readonly cache: Effect.Effect<Cache>
     /** Present for a config that was loaded from a file. */
     readonly recorder: Recorder | undefined
+    /** Installs the recorder, if there is one, for the rest of the run. */
+    readonly startRecording: Effect.Effect<void>
     readonly looseFiles: LooseFiles
     readonly guard: Guard
     /** All steps that need one outcome share its folder. */

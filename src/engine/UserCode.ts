@@ -1,6 +1,5 @@
 /** What users' steps and transforms have in common: the facts that they are keyed on, and what their code is given. */
 import * as Effect from "effect/Effect"
-import * as Scope from "effect/Scope"
 import * as Digest from "../disk/Digest.ts"
 import * as Tree from "../files/Tree.ts"
 import type { Failure } from "../report/Failure.ts"
@@ -50,14 +49,10 @@ export interface UserCode extends Precautions<Services> {
 /** Whether each item depends on all inputs, or only on the one that it is. */
 export type KeyedOn = "all inputs" | "own input"
 
-const supplyOf = Effect.fnUntraced(function* ({ files: get, folder: own, isBulky = false }: Outcome) {
-  const { supplies } = yield* Session
-  if (!supplies.has(get)) {
-    const files = yield* get
-    const folder = own === undefined ? yield* Folders.holding(() => files) : Folders.existing(own)
-    supplies.set(get, { files: () => files, folder, isBulky })
-  }
-  return supplies.get(get)!
+const newSupply = Effect.fnUntraced(function* ({ files: get, folder: own, isBulky = false }: Outcome) {
+  const files = yield* get
+  const folder = own === undefined ? yield* Folders.holding(() => files) : Folders.existing(own)
+  return (yield* Session).supplies.getOrInsert(get, { files: () => files, folder, isBulky })
 })
 
 const provide = Effect.fnUntraced(function* (
@@ -65,12 +60,14 @@ const provide = Effect.fnUntraced(function* (
   { outcomeOf }: Turn,
   inputs: Inputs.Matches
 ): Effect.fn.Return<Provisions, Failure, Services> {
+  const session = yield* Session
+  yield* session.startRecording
   const values: Record<string, unknown> = {}
   const supplies: Array<readonly [string, Call.Supply]> = []
   for (const [key, need] of Object.entries(needs)) {
     const outcome = outcomeOf(nameOf(need))
     if (command === undefined || finish !== undefined) values[key] = ownCopy(yield* outcome.value)
-    supplies.push([key, yield* supplyOf(outcome)])
+    supplies.push([key, session.supplies.get(outcome.files) ?? (yield* newSupply(outcome))])
   }
   return { values, supplies, inputs: new Set(inputs.map(([path]) => path)) }
 })
@@ -128,12 +125,12 @@ const whyAlways = ({ code, options }: UserStep, declares: boolean): string | und
     : undefined
 }
 
-/** `declares` says that the step has declared what it depends on. The scope ends with the step. */
+/** `declares` says that the step has declared what it depends on. */
 export const prepare = Effect.fnUntraced(function* (
   step: UserStep,
   turn: Turn,
   { declares, keyedOn }: { readonly declares: boolean; readonly keyedOn: KeyedOn }
-): Effect.fn.Return<UserCode, Failure, Services | Scope.Scope> {
+): Effect.fn.Return<UserCode, Failure, Services> {
   const { concurrency, environment, recorder } = yield* Session
   const { options } = step
   const { env = [], inputs: patterns = [], name, needs = {}, passEnv = [] } = options
@@ -146,9 +143,8 @@ export const prepare = Effect.fnUntraced(function* (
       .map(([path, file]) => [path, Tree.signature(file)] as const)
       .concat(emptyFolders.map((path) => [`${path}/`, ""]))
   }
-  const needDigests = Object.values(needs).map((need) => turn.outcomeOf(nameOf(need)).digest)
+  const needDigests = () => Object.values(needs).map((need) => turn.outcomeOf(nameOf(need)).digest)
 
-  const providing = provide(options, turn, inputs)
   return {
     options,
     facts,
@@ -156,10 +152,8 @@ export const prepare = Effect.fnUntraced(function* (
     inputs,
     variables: Object.assign(Variables.pick(environment, passEnv), declared),
     shared:
-      always === undefined ? Digest.ofJson([facts.setup, keyedOn === "all inputs" && facts.inputs, needDigests]) : "",
-    provisions: yield* Effect.cached(
-      recorder === undefined ? providing : Effect.tap(providing, Scope.provide(recorder.install, yield* Effect.scope))
-    ),
+      always === undefined ? Digest.ofJson([facts.setup, keyedOn === "all inputs" && facts.inputs, needDigests()]) : "",
+    provisions: yield* Effect.cached(provide(options, turn, inputs)),
     concurrency: options.concurrency ?? concurrency,
     warnings: patterns.length === 0 ? undefined : Inputs.unmatched(name, patterns, inputs),
     verify: always === undefined ? (isOpaque) => verify(options, turn, inputs, keyedOn, isOpaque) : undefined

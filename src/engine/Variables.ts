@@ -31,6 +31,7 @@ export const matches = (patterns: ReadonlyArray<string>, name: string): boolean 
 
 /** Each name that is spelt out, set or not, and each variable with one of the prefixes. */
 export const pick = (environment: Environment, patterns: ReadonlyArray<string>): Environment => {
+  if (patterns.length === 0) return {}
   const prefixes = patterns.filter((pattern) => pattern.endsWith("*"))
   const found =
     prefixes.length === 0

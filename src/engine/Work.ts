@@ -44,6 +44,9 @@ export interface Work<A, R> {
   readonly extras?: Extras
 }
 
+/** One object for all steps without files, which can thus share the empty folder that stands for them. */
+const noFiles = Effect.succeed(Files.empty)
+
 const writtenMeanwhile = "its inputs were written to while it last ran"
 
 /** The value and files of the step's last success. */
@@ -103,7 +106,8 @@ export const perform = Effect.fnUntraced(function* <A, R>(
   }
   yield* Freshness.begin(run, name, runsUsersCode)
   const ran =
-    items && (yield* Items.run({ step, outcomeOf, count, warn }, items, { since: verdict.since, observer, reuses }))
+    items &&
+    (yield* Items.run(state, { step, outcomeOf, count, warn }, items, { since: verdict.since, observer, reuses }))
   const product = yield* work.gather(ran?.done ?? ItemMemory.nothingDone)
   yield* refuse(product.problems ?? [])
   product.warnings?.forEach(warn)
@@ -115,7 +119,7 @@ export const perform = Effect.fnUntraced(function* <A, R>(
   const details = work.explain?.() ?? []
   const status = ran?.status ?? "ran"
   const reason = reasonFor(status, details.length > 0 ? because(some(details)) : verdict.reason, ran?.cache)
-  const files = Effect.succeed(product.files ?? Files.empty)
+  const files = product.files === undefined ? noFiles : Effect.succeed(product.files)
   const outcome = { status, reason, digest, value: product.value, files, ...extras }
   finished.set(name, { facts, outcome, warnings })
   return outcome

@@ -1,6 +1,6 @@
 /** Calls a user's code or command, with all its tries, and gives what it made and what it read. */
 import * as Cause from "effect/Cause"
-import type * as Context from "effect/Context"
+import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { type Failure, failureOf } from "../report/Failure.ts"
@@ -122,9 +122,12 @@ const tryOnce = Effect.fnUntraced(function* (calling: Calling): Effect.fn.Return
     mask: focus.mask,
     warn: (warning) => void warnings.push(warning)
   })
-  const running = Effect.onError(start(calling, call, session), () => Effect.sync(() => call.aborter?.abort()))
+  const running = limited(
+    Effect.onError(start(calling, call, session), () => Effect.sync(() => call.aborter?.abort())),
+    timeout
+  )
   const value = yield* Effect.catchCause(
-    Effect.provideContext(limited(running, timeout), calling.context),
+    calling.context === Context.empty() ? running : Effect.provideContext(running, calling.context),
     failing(name, request.item, focus.mask)
   )
   const { borrowed, files } = yield* Call.collect(call)

@@ -116,10 +116,12 @@ const wholeOf = (code: UserCode.UserCode): Item<Services> => {
   return {
     key: "",
     digest: "",
-    run: (job) =>
-      Effect.tap(madeBy(code, { job, run }), ({ files }) =>
-        refuse(Outputs.missing(name, outputs, files?.tree ?? Tree.empty))
-      )
+    run: (job) => {
+      const making = madeBy(code, { job, run })
+      return outputs.length === 0
+        ? making
+        : Effect.tap(making, ({ files }) => refuse(Outputs.missing(name, outputs, files?.tree ?? Tree.empty)))
+    }
   }
 }
 
@@ -166,8 +168,9 @@ const execute = Effect.fnUntraced(function* (step: UserCode.UserStep, turn: Turn
   const { options } = step
   const { cache, each, finish, inProject, inputs, name, outputs = [] } = options
   const { outDir, platform } = yield* Run
+  const declares = (inputs ?? each) !== undefined
   const code = yield* UserCode.prepare(step, turn, {
-    declares: (inputs ?? each) !== undefined,
+    declares,
     keyedOn: each === "inputs" ? "own input" : "all inputs"
   })
   const label = inProject === true || outputs.length === 0 ? "" : platform.label(outDir)
@@ -184,6 +187,7 @@ const execute = Effect.fnUntraced(function* (step: UserCode.UserStep, turn: Turn
           ? Effect.succeed([wholeOf(code)])
           : Effect.map(elementsOf(options, turn, code.inputs), (all) => all.map((element) => itemOf(code, element))),
       last: finish && ((done) => finishOf(code, done)),
+      isForgettable: !declares && outputs.length === 0,
       areReported: each !== undefined,
       cached:
         code.always === undefined && (cache ?? outputs.length > 0)
@@ -201,7 +205,7 @@ const execute = Effect.fnUntraced(function* (step: UserCode.UserStep, turn: Turn
     },
     gather: (done) => Effect.succeed(productOf(options, done))
   })
-}, Effect.scoped)
+})
 
 export const fromOptions = (step: UserCode.UserStep): Definition<Services> => {
   const { check = false, gate = true, manual = false } = step.options

@@ -174,6 +174,8 @@ export const open = Effect.fnUntraced(function* (
     environment,
     searchPath,
     recorder,
+    startRecording:
+      recorder === undefined ? Effect.void : yield* Effect.cached(Scope.provide(recorder.install, yield* Effect.scope)),
     emit: onEvent,
     concurrency: settings.concurrency,
     ownFolders: [outDir, cache.dir],

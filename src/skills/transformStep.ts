@@ -2,7 +2,6 @@
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
-import type * as Scope from "effect/Scope"
 import * as Digest from "../disk/Digest.ts"
 import { bare, contains, fold, join, nameOf, parentOf, partsOf } from "../disk/paths.ts"
 import { callCode } from "../engine/callCode.ts"
@@ -162,7 +161,7 @@ export const transformStep = Effect.fnUntraced(function* (
   step: UserCode.UserStep,
   turn: Turn,
   before: Outcome<Sources>
-): Effect.fn.Return<Outcome<Sources>, Failure, Services | Scope.Scope> {
+): Effect.fn.Return<Outcome<Sources>, Failure, Services> {
   const { cache = false, files: patterns, name } = step.options
   const code = yield* UserCode.prepare(step, turn, { declares: true, keyedOn: "all inputs" })
 
@@ -205,4 +204,4 @@ export const transformStep = Effect.fnUntraced(function* (
         }
       })
   })
-}, Effect.scoped)
+})
