@@ -7,6 +7,7 @@
 import { randomUUID } from "node:crypto"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
+import * as ByteParts from "../disk/ByteParts.ts"
 import type { Digest } from "../disk/Digest.ts"
 import { plainMode } from "../disk/Disk.ts"
 import { join } from "../disk/paths.ts"
@@ -24,7 +25,7 @@ export interface Written {
   /** The recorded paths that start with a dot. */
   readonly dotPaths: Effect.Effect<Array<string>>
   /** Gives `true` when the record has grown enough to be worth a `replace`. */
-  readonly add: (entries: ReadonlyArray<Entry>) => Effect.Effect<boolean, IoFailed>
+  readonly add: (entries: Iterable<Entry>) => Effect.Effect<boolean, IoFailed>
   /** Puts `entries` in the place of all lines for the paths that `covers` accepts. */
   readonly replace: (covers: (path: string) => boolean, entries: ReadonlyArray<Entry>) => Effect.Effect<void, IoFailed>
 }
@@ -40,8 +41,11 @@ const smallestWorthReplacing = 2 ** 16
 const lineOf = (path: string, digest: Digest) => `[${JSON.stringify(path)},"${digest}"]`
 
 /** Each line has its line end before it, so that a line which a crash cut short harms no other. */
-const textOf = (entries: ReadonlyArray<Entry>) =>
-  entries.map(([path, { digest }]) => `\n${lineOf(path, digest)}`).join("")
+const bytesOf = (entries: Iterable<Entry>): Array<Buffer> => {
+  const lines = ByteParts.make()
+  for (const [path, { digest }] of entries) lines.add(`\n${lineOf(path, digest)}`)
+  return lines.parts()
+}
 
 const pathIn = (line: string): string | undefined =>
   Result.getOrUndefined(Result.try(() => String(JSON.parse(line)[0])))
@@ -69,9 +73,9 @@ export const open: Effect.Effect<Written, never, Run> = Effect.gen(function* () 
     return (loaded = { bytes: bytes ?? Buffer.alloc(0), searches: 0 })
   })
 
-  const rewrite = Effect.fnUntraced(function* (text: string) {
+  const rewrite = Effect.fnUntraced(function* (parts: ReadonlyArray<Buffer>) {
     const [draft, newId] = [yield* scratch, (yield* currentId) || randomUUID()]
-    yield* disk.create([{ path: draft, content: Buffer.from(format + newId + text), mode: plainMode }])
+    yield* disk.create([{ path: draft, content: [Buffer.from(format + newId), ...parts], mode: plainMode }])
     if (id === "") yield* disk.remove(file)
     yield* disk.rename(draft, file)
     id = newId
@@ -92,13 +96,14 @@ export const open: Effect.Effect<Written, never, Run> = Effect.gen(function* () 
         : []
     ),
     add: Effect.fnUntraced(function* (entries) {
-      if (entries.length === 0) return false
-      if ((yield* currentId) === "") return yield* Effect.as(rewrite(textOf(entries)), false)
-      const [content, size] = [Buffer.from(textOf(entries)), (yield* platform.stat(file))?.size ?? 0]
+      const parts = bytesOf(entries)
+      if (parts.length === 0) return false
+      if ((yield* currentId) === "") return yield* Effect.as(rewrite(parts), false)
+      const [content, size] = [Buffer.concat(parts), (yield* platform.stat(file))?.size ?? 0]
       // The file may be read-only or another user's, and can still be replaced.
       yield* Effect.catch(disk.append({ path: file, content, mode: plainMode }), () =>
         Effect.flatMap(platform.readFile(file), (bytes) =>
-          rewrite(`${bytes?.toString("utf8", headingLength) ?? ""}${textOf(entries)}`)
+          rewrite([bytes?.subarray(headingLength) ?? Buffer.alloc(0), content])
         )
       )
       loaded = undefined
@@ -112,7 +117,7 @@ export const open: Effect.Effect<Written, never, Run> = Effect.gen(function* () 
           const path = pathIn(line)
           return path !== undefined && !covers(path)
         })
-      yield* rewrite([...new Set(others)].map((line) => `\n${line}`).join("") + textOf(entries))
+      yield* rewrite([Buffer.from([...new Set(others)].map((line) => `\n${line}`).join("")), ...bytesOf(entries)])
     })
   }
 })

@@ -1,5 +1,6 @@
 /** The outDir, or a part of it, as a destination. Whatever lies there and is not wanted goes: deleted, or set aside. */
 import * as Effect from "effect/Effect"
+import * as Iterable from "effect/Iterable"
 import { marker } from "../disk/OutDir.ts"
 import { bare, contains, join, overlap, parentOf } from "../disk/paths.ts"
 import * as Permissions from "../disk/Permissions.ts"
@@ -10,6 +11,7 @@ import * as Tree from "../files/Tree.ts"
 import * as TreeDiff from "../files/TreeDiff.ts"
 import { refuse } from "../report/Failure.ts"
 import { type Destination, Syncs } from "./Destination.ts"
+import type * as Written from "./Written.ts"
 
 /** All paths are from the outDir. */
 export interface Part {
@@ -105,7 +107,7 @@ export const inOutDir = Effect.fnUntraced(function* (given: Part): Effect.fn.Ret
         removals,
         eraser: { covers, wasWritten: written.has },
         before: Effect.gen(function* () {
-          const entries = writes.flatMap(([path, node]) => Tree.filesAt(path, node))
+          const adopted: Array<Written.Entry> = []
           if (!isRecorded && actual.count > 0) {
             // A file that is already right counts as written, as in an outDir from before there was a record.
             for (const entry of Tree.files(
@@ -114,10 +116,11 @@ export const inOutDir = Effect.fnUntraced(function* (given: Part): Effect.fn.Ret
                 writes.map(([path]) => path)
               )
             )) {
-              if (!(yield* written.has(entry[0], entry[1].digest))) entries.push(entry)
+              if (!(yield* written.has(entry[0], entry[1].digest))) adopted.push(entry)
             }
           }
-          if (yield* written.add(entries)) shouldShorten = true
+          const entries = writes.values().flatMap(([path, node]) => Tree.eachFileAt(path, node))
+          if (yield* written.add(Iterable.appendAll(entries, adopted))) shouldShorten = true
           for (const [path, { withheld }] of TreeDiff.withOtherMode(files.tree, actual)) {
             yield* disk.setMode(join(outDir, path), Permissions.folderMode(withheld, platform.umask))
           }

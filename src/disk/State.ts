@@ -35,6 +35,13 @@ export interface State {
 /** What belongs to no step is kept under owners that start with this, as no step's name can. */
 export const sharedOwner: string = "\0"
 
+/** Each section starts at a multiple of this, so that numbers in it can be read where they lie. */
+const alignment = Float64Array.BYTES_PER_ELEMENT
+
+const gapAfter = (length: number) => (alignment - (length % alignment)) % alignment
+
+const lengthOf = (parts: ReadonlyArray<Buffer>) => parts.reduce((sum, { length }) => sum + length, 0)
+
 const keyOf = (key: unknown) => (key === undefined ? "" : Digest.ofJson(key))
 
 /** Trees leave out the permissions that the umask removes anyway, so a state is good for one umask only. */
@@ -48,6 +55,7 @@ export const decode = (file: Buffer | undefined, umask: number): State => {
   if (loaded?.toString("utf8", 0, heading.length) === heading) {
     let at = loaded.indexOf("\n", heading.length) + 1
     for (const [owner, slot, key, length] of JSON.parse(loaded.toString("utf8", heading.length, at)) as Index) {
+      at += gapAfter(at)
       const parts = [loaded.subarray(at, (at += length))]
       put(owner, slot, { key, content: () => parts })
     }
@@ -81,13 +89,11 @@ export const decode = (file: Buffer | undefined, umask: number): State => {
         [...slots].map(([slot, section]) => ({ owner, slot, ...section }))
       )
       const contents = yield* paced(entries, ({ content }) => content())
-      const index: Index = entries.map(({ key, owner, slot }, at) => [
-        owner,
-        slot,
-        key,
-        contents[at]!.reduce((sum, { length }) => sum + length, 0)
+      const index: Index = entries.map(({ key, owner, slot }, at) => [owner, slot, key, lengthOf(contents[at]!)])
+      const parts = [[Buffer.from(`${heading}${JSON.stringify(index)}\n`)], ...contents].flatMap((section) => [
+        ...section,
+        Buffer.alloc(gapAfter(lengthOf(section)))
       ])
-      const parts = [Buffer.from(`${heading}${JSON.stringify(index)}\n`), ...contents.flat()]
       const seal = sealOf(parts)
       return loaded !== undefined && file?.subarray(loaded.length).equals(seal) === true ? undefined : [...parts, seal]
     })

@@ -156,9 +156,17 @@ export const descendants = (tree: Folder, path = "", found: Array<[string, Node]
 export const files = (tree: Folder, path = ""): Array<[string, File]> =>
   descendants(tree, path).filter((entry): entry is [string, File] => entry[1].kind === "file")
 
+const mostListedAtOnce = 1000
+
 /** The files that `node` is or holds, if it lies at `path`. */
 export const filesAt = (path: string, node: Node | undefined): Array<[string, File]> =>
   node?.kind === "folder" ? files(node, path) : node?.kind === "file" ? [[path, node]] : []
+
+/** The same, without ever holding all of a large tree as a list. */
+export function* eachFileAt(path: string, node: Node): Generator<[string, File]> {
+  if (node.kind !== "folder" || node.count <= mostListedAtOnce) return yield* filesAt(path, node)
+  for (const [name, inner] of node.entries) yield* eachFileAt(join(path, name), inner)
+}
 
 /** Stands for content that is not known yet. */
 export const placeholder: Other = { kind: "other" }

@@ -3,6 +3,7 @@
  * The stamps can thus be checked against the disk without decoding, a folder is decoded only when it is entered, and
  * one that comes through a build unchanged is stored again by copying its rows.
  */
+import * as ByteParts from "../disk/ByteParts.ts"
 import * as Digest from "../disk/Digest.ts"
 import { join, nameOf } from "../disk/paths.ts"
 import * as Stamp from "../disk/Stamp.ts"
@@ -19,6 +20,9 @@ interface Decoded extends Numbers {
   /** Those of the rows from `first` up to `end`. */
   readonly paths: (first: number, end: number) => string
   readonly digests: (first: number, end: number) => string
+  /** The same as they are stored, without a copy where that can be. */
+  readonly pathBytes: (first: number, end: number) => Buffer
+  readonly digestBytes: (first: number, end: number) => Buffer
 }
 
 export interface Stored extends Stamp.Rows {
@@ -29,7 +33,6 @@ const [plain, executable, folder, other] = [0, 1, 2, 3]
 const kindCount = 4
 const shapeWidth = 3
 const noDigest = "\0".repeat(Digest.length)
-const longestPart = 2 ** 15
 const numberBytes = Float64Array.BYTES_PER_ELEMENT
 
 /** The row count comes first, then the columns of numbers. */
@@ -131,27 +134,13 @@ const writeRow = (node: Tree.Node, path: string, row: number, to: Numbers) => {
   to.shapes[row * shapeWidth + 1] = node.kind === "folder" ? node.count : node.size
 }
 
-/** Text becomes bytes a part at a time, so that its strings die young. */
-const textColumn = () => {
-  const parts: Array<Buffer> = []
-  let text = ""
-  return {
-    add: (more: string) => {
-      if ((text += more).length < longestPart) return
-      parts.push(Buffer.from(text))
-      text = ""
-    },
-    parts: () => [...parts, Buffer.from(text)]
-  }
-}
-
 /** Gives parts that make the stored form when they are joined. */
 export const encode = (tree: Tree.Folder): Array<Buffer> => {
   const rows = tree.count + 1
   const numbers = new Float64Array(numberCount(rows))
   numbers[0] = rows
   const to = numberColumns(numbers)
-  const [digests, paths] = [textColumn(), textColumn()]
+  const [digests, paths] = [ByteParts.make(), ByteParts.make()]
   let row = 0
   let span: Span | undefined
 
@@ -160,8 +149,13 @@ export const encode = (tree: Tree.Folder): Array<Buffer> => {
     const { end, first, from } = span
     to.stamps.set(from.stamps.subarray(first * Stamp.rowWidth, end * Stamp.rowWidth), span.row * Stamp.rowWidth)
     to.shapes.set(from.shapes.subarray(first * shapeWidth, end * shapeWidth), span.row * shapeWidth)
-    digests.add(from.digests(first, end))
-    paths.add(from.paths(first, end))
+    if ((end - first) * Digest.length < ByteParts.longestText) {
+      digests.add(from.digests(first, end))
+      paths.add(from.paths(first, end))
+    } else {
+      digests.addBytes(from.digestBytes(first, end))
+      paths.addBytes(from.pathBytes(first, end))
+    }
     span = undefined
   }
   const add = (node: Tree.Node, path: string) => {
@@ -185,10 +179,9 @@ export const encode = (tree: Tree.Folder): Array<Buffer> => {
 
 /** Expects what `encode` gave: the state's digest has shown that the bytes are intact. */
 export const decode = (bytes: Buffer): Stored => {
-  const aligned = (count: number) =>
-    new Float64Array(bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + count * numberBytes))
-  const count = aligned(1)[0]!
-  const { shapes, stamps } = numberColumns(aligned(numberCount(count)))
+  const { buffer, byteOffset } = bytes.byteOffset % numberBytes === 0 ? bytes : new Uint8Array(bytes)
+  const count = new Float64Array(buffer, byteOffset, 1)[0]!
+  const { shapes, stamps } = numberColumns(new Float64Array(buffer, byteOffset, numberCount(count)))
   const digestsAt = numberCount(count) * numberBytes
   const pathsAt = digestsAt + count * Digest.length
   const text = bytes.toString("utf8", pathsAt)
@@ -199,6 +192,11 @@ export const decode = (bytes: Buffer): Stored => {
   let digestText: string | undefined
   const digests = (first: number, end: number) =>
     (digestText ??= bytes.toString("latin1", digestsAt, pathsAt)).slice(first * Digest.length, end * Digest.length)
-  const tree = new StoredFolder({ stamps, shapes, digests, paths }, 0)
+  const isAscii = text.length === bytes.length - pathsAt
+  const pathBytes = (first: number, end: number) =>
+    isAscii ? bytes.subarray(pathsAt + starts[first]!, pathsAt + starts[end]!) : Buffer.from(paths(first, end))
+  const digestBytes = (first: number, end: number) =>
+    bytes.subarray(digestsAt + first * Digest.length, digestsAt + end * Digest.length)
+  const tree = new StoredFolder({ stamps, shapes, digests, paths, pathBytes, digestBytes }, 0)
   return { tree, count, stamps, pathAt: (row) => paths(row, row + 1) }
 }

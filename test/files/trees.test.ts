@@ -58,6 +58,13 @@ it("a tree comes back from its stored form, also after an edit to a stored one",
   }
 })
 
+it.each(["plain", "größer"])("a large stored tree comes back after an edit, with names such as %s", (name) => {
+  const tree = treeOf(...Array.from({ length: 3000 }, (_, index) => `${name}-${index % 1000}/${index}`))
+  const edit = (from) => Tree.put(from, `${name}-500/new`, file("new"))
+  expect(described(stored(edit(stored(tree))))).toEqual(described(edit(tree)))
+  expect([...Tree.eachFileAt("top", tree)]).toEqual(Tree.filesAt("top", tree))
+})
+
 it("what is missing and what strays turn one tree into another", () => {
   const random = seededRandom(2)
   for (let round = 0; round < 300; round++) {
