@@ -57,11 +57,14 @@ const duplicates = (steps: ReadonlyArray<Vertex>): Array<DuplicateStep> => {
 
 const unknowns = (steps: ReadonlyArray<Vertex>, targets: ReadonlyArray<string>): Array<UnknownStep> => {
   const names = new Set(steps.map(({ name }) => name))
-  const check = (wanted: ReadonlyArray<string>, neededBy?: string) =>
-    wanted
-      .filter((name) => !names.has(name))
-      .map((name) => new UnknownStep({ name, neededBy, suggestion: suggest(name, [...names]) }))
-  return [...check(targets), ...steps.flatMap((step) => check(awaited(step), step.name))]
+  const errors: Array<UnknownStep> = []
+  const check = (wanted: ReadonlyArray<string>, neededBy?: string) => {
+    for (const name of wanted)
+      if (!names.has(name)) errors.push(new UnknownStep({ name, neededBy, suggestion: suggest(name, [...names]) }))
+  }
+  check(targets)
+  for (const step of steps) check(awaited(step), step.name)
+  return errors
 }
 
 /** Letter case is ignored, so that a config that works on one disk works on all. */
