@@ -42,8 +42,11 @@ export interface Disk {
   readonly readPart: (path: string, offset: number, length: number) => Effect.Effect<Buffer, IoFailed>
   /** For a file of any size, in constant memory. */
   readonly digest: (path: string) => Effect.Effect<Digest.Digest, IoFailed>
-  /** With their parents. */
-  readonly makeFolders: (paths: ReadonlyArray<string>) => Effect.Effect<void, IoFailed>
+  /** With their parents. It is faster if told that they `areNew`: none is there, and each one's parent is or comes before it. */
+  readonly makeFolders: (
+    paths: ReadonlyArray<string>,
+    options?: { readonly areNew: boolean }
+  ) => Effect.Effect<void, IoFailed>
   /** Never overwrites. */
   readonly create: (files: ReadonlyArray<NewFile>) => Effect.Effect<void, IoFailed>
   /** Makes the file where there is none. */

@@ -55,7 +55,10 @@ export const write = Effect.fnUntraced(function* (
   const contents = yield* Contents
   const disk = through ?? platform.disk
   for (const { folders, large, small } of batchesOf(copies)) {
-    yield* disk.makeFolders(folders.map(({ to }) => to))
+    yield* disk.makeFolders(
+      folders.map(({ to }) => to),
+      { areNew: true }
+    )
     for (const { to, withheld } of folders) {
       if (withheld !== 0) yield* disk.setMode(to, Permissions.folderMode(withheld, platform.umask))
     }

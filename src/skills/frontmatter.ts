@@ -1,4 +1,5 @@
 /** Reads frontmatter with the `yaml` library, and puts its findings in the file's own lines and columns. */
+import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import { isAlias, isMap, isNode, isScalar, type Pair, parseDocument, type YAMLError } from "yaml"
 import { InvalidFrontmatter } from "../report/Errors.ts"
@@ -58,7 +59,10 @@ export const readFields = (file: string, fenced: Fenced): Result.Result<Fields, 
   }
 
   // JSON is all that steps and the state can hold; the round trip also refuses an alias that holds itself.
-  const frontmatter = Result.try(() => JSON.parse(JSON.stringify(document.toJS() ?? {})) as Frontmatter)
+  const frontmatter = Result.try(() => {
+    const value: Frontmatter = document.toJS() ?? {}
+    return Object.values(value).every(Predicate.isString) ? value : (JSON.parse(JSON.stringify(value)) as Frontmatter)
+  })
   if (Result.isFailure(frontmatter)) {
     return invalid(
       Math.max(0, source.search(/(?<=^|[\s[{,])\*\S/)),
