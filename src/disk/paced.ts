@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 
-const sliceMs = 12
+const sliceMs = 8
 
 /** Shared by all loops, since many short ones in a row hold the thread as a long one does. */
 let lastYield = 0

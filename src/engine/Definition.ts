@@ -17,6 +17,8 @@ export interface Definition<out R = never> extends Vertex {
 
 /** What a step is given when its needs have succeeded. */
 export interface Turn {
+  /** Whether its outcome matters to anything else: it has outputs, or another step of this run needs it. */
+  readonly isUsed: boolean
   readonly step: Vertex
   /** Of any step that this one needs or comes after. */
   readonly outcomeOf: <A>(name: string) => Outcome<A>

@@ -27,6 +27,8 @@ export const run = Effect.fnUntraced(function* <R>(
   const reports = new Map<string, StepReport>()
   const outcomes = new Map<string, Outcome>()
   const warnings = new Map(steps.map(({ name }) => [name, [] as Array<Warning>]))
+  const needed = new Set<string>()
+  for (const { needs } of steps) for (const key in needs) needed.add(needs[key]!)
   emit({ _tag: "Planned", steps: steps.map(({ name }) => name) })
 
   const execute = (step: Definition<R>, span: Tracer.Span) => {
@@ -35,6 +37,7 @@ export const run = Effect.fnUntraced(function* <R>(
     let items: ItemCounts | undefined
     const turn: Turn = {
       step,
+      isUsed: step.outputs.length > 0 || needed.has(name),
       outcomeOf: <A>(other: string) => outcomes.get(other) as Outcome<A>,
       warn: (warning) => void warnings.get(name)!.push(warning),
       count: (counts, total) => {

@@ -107,11 +107,16 @@ export const perform = Effect.fnUntraced(function* <A, R>(
   yield* Freshness.begin(run, name, runsUsersCode)
   const ran =
     items &&
-    (yield* Items.run(state, { step, outcomeOf, count, warn }, items, { since: verdict.since, observer, reuses }))
+    (yield* Items.run(state, { step, isUsed: turn.isUsed, outcomeOf, count, warn }, items, {
+      since: verdict.since,
+      observer,
+      reuses
+    }))
   const product = yield* work.gather(ran?.done ?? ItemMemory.nothingDone)
   yield* refuse(product.problems ?? [])
   product.warnings?.forEach(warn)
-  const digest = product.digest?.() ?? Digest.ofJson(facts)
+  // Nothing would ever read the digest of an outcome that is neither remembered nor used.
+  const digest = always !== undefined && !turn.isUsed ? "" : (product.digest?.() ?? Digest.ofJson(facts))
   if (always !== undefined) Freshness.forget(state, name)
   else if (ran?.isSound === false) Freshness.forget(state, name, writtenMeanwhile)
   else Freshness.remember(state, name, { facts, reads: ran?.reads ?? [], digest, warnings, itemCount: ran?.count ?? 0 })
