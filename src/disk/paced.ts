@@ -29,3 +29,6 @@ export const paced = <A, B>(items: ReadonlyArray<A>, f: (item: A, index: number)
     const results = Array<B>(items.length)
     return loop(0, items.length, (index) => void (results[index] = f(items[index]!, index)), results)
   })
+
+/** Lets other fibers run if the slice is used up. */
+export const pauseIfDue: Effect.Effect<void> = pacedTimes(1, () => {})

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Layout from "../coldbox/layout.ts"
 import type * as Destination from "../destination/Destination.ts"
 import * as Digest from "../disk/Digest.ts"
+import { pauseIfDue } from "../disk/paced.ts"
 import { Run } from "../disk/Run.ts"
 import type { Definition, Outcome, Turn } from "../engine/Definition.ts"
 import { ownerOf, vertexOf } from "../engine/Plan.ts"
@@ -42,7 +43,8 @@ const step = (
   manual: false,
   check: false,
   gate: false,
-  execute,
+  // Most of these steps never wait for anything, and in a row they would hold the thread for long.
+  execute: (turn) => Effect.flatMap(pauseIfDue, () => execute(turn)),
   ...more
 })
 

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Digest from "../disk/Digest.ts"
+import { pauseIfDue } from "../disk/paced.ts"
 import { join } from "../disk/paths.ts"
 import type { Item } from "../engine/Items.ts"
 import { Contents } from "../files/Contents.ts"
@@ -34,7 +35,8 @@ type Reader = typeof import("./readSkill.ts")
 
 let reader: Reader | undefined
 
-const load = <A>(module: () => Promise<A>) => Effect.tap(Effect.promise(module), Effect.yieldNow)
+const load = <A>(module: () => Promise<A>) =>
+  Effect.andThen(pauseIfDue, Effect.tap(Effect.promise(module), Effect.yieldNow))
 
 /** `yaml` loads some 70 files without a pause. Its smaller entry brings half of them, and after each half other fibers get a turn. */
 const loadReader = () =>
