@@ -6,6 +6,7 @@ import { expect } from "@effect/vitest"
 import { build } from "bxagents"
 import { layer, loadConfig } from "bxagents/node"
 import { Effect } from "effect"
+import { it } from "vitest"
 import { seededRandom } from "../support/random.ts"
 import { configOf, Project } from "../support/Cli.ts"
 import { reportOf, stepOf, testOn } from "../support/Sandbox.ts"
@@ -142,11 +143,48 @@ test("an SQLite database counts, also while its changes are only in its log", fu
   }
 })
 
-test("a file that `loadEnvFile` reads counts", function* () {
-  yield* withVariables
-  const project = giving('(process.loadEnvFile(here("e.env")), 1)', { "e.env": "ONE=1" })
-  expect(yield* outcomes(project, {}, { "e.env": "ONE=2" })).toEqual(["ran 1", "fresh 1", "ran 1"])
+it.each([
+  ["is backed up", 'sqlite.backup(new sqlite.DatabaseSync("d.db"), "../copy.db").then(() => countIn("../copy.db"))'],
+  ["is missing at first", 'orNone(() => countIn("d.db"))'],
+  [
+    "is attached",
+    `((db) => (db.exec("attach 'd.db' as o"), db.prepare("select count(*) as n from t").get().n))(new sqlite.DatabaseSync(":memory:"))`
+  ]
+])("an SQLite database counts that %s", (how, expression) => {
+  const preamble = `import * as sqlite from "node:sqlite"
+const countIn = (file) => new sqlite.DatabaseSync(file, { readOnly: true }).prepare("select count(*) as n from t").get().n`
+  const project = giving(expression, {}, { preamble })
+  const addRow = () => {
+    using db = new DatabaseSync(project.at("d.db"))
+    db.exec("create table if not exists t (v); insert into t values (1)")
+  }
+  const built = () => [project.json().errors, project.read(".build/x")]
+  if (how === "is missing at first") expect(built()).toEqual([[], "none"])
+  for (const count of ["1", "2"]) expect((addRow(), built())).toEqual([[], count])
 })
+
+it("a config loads on a Node without SQLite", () => {
+  expect(giving("1").json(["build"], { NODE_OPTIONS: "--no-experimental-sqlite" }).ok).toBe(true)
+})
+
+test('a required ES module that exports "module.exports" is refused too once it has changed', function* () {
+  const moduleOf = (value) => ({ "m.mjs": `const v = ${value}; export { v as "module.exports" }` })
+  const project = giving('createRequire(import.meta.url)("./m.mjs")', moduleOf(1))
+  expect(yield* outcomes(project)).toEqual(["ran 1"])
+  expect((yield* building(project.write(moduleOf(2)))).errors).toMatchObject([{ _tag: "StepFailed" }])
+})
+
+for (const [where, expression, preamble] of [
+  ["the config", "process.env.ONE", 'process.loadEnvFile(here("e.env"))'],
+  ["a step", '(process.loadEnvFile(here("e.env")), process.env.ONE)', ""]
+]) {
+  test(`\`loadEnvFile\` in ${where} gives the file's new values, also within one process`, function* () {
+    yield* withVariables
+    const project = giving(expression, { "e.env": "ONE=1" }, { preamble })
+    const changes = [{}, { "e.env": "ONE=2" }, { "e.env": "" }]
+    expect(yield* outcomes(project, ...changes)).toEqual(["ran 1", "fresh 1", "ran 2", "ran undefined"])
+  })
+}
 
 test("what the layer reads counts, and so does what a process prints while the config loads", function* () {
   const preamble = `import { Context, Layer } from "effect"\nconst Word = Context.Service("Word")\nconst printed = execSync("cat ../printed", { cwd: here("."), encoding: "utf8" })`

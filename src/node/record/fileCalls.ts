@@ -1,16 +1,15 @@
 /** What each function of `node:fs`, and of Effect's `FileSystem`, reads and writes. */
 import * as fs from "node:fs"
 import * as path from "node:path"
-import type { DatabaseSync } from "node:sqlite"
 import { fileURLToPath } from "node:url"
 import * as Predicate from "effect/Predicate"
 import { tryLstat } from "../../disk/tryLstat.ts"
 import { type Listener, notify, type PathKind } from "./Listener.ts"
 import { entriesIn } from "./observe.ts"
 
-type Call = (listener: Listener, first: string, rest: ReadonlyArray<unknown>) => void
+export type Call = (listener: Listener, first: string, rest: ReadonlyArray<unknown>) => void
 
-const pathIn = (argument: unknown): string | undefined => {
+export const pathIn = (argument: unknown): string | undefined => {
   if (argument instanceof URL) return argument.protocol === "file:" ? fileURLToPath(argument) : undefined
   return Predicate.isString(argument) || Buffer.isBuffer(argument) ? path.resolve(argument.toString()) : undefined
 }
@@ -82,11 +81,4 @@ export const noteCall = (call: Call, [first, ...rest]: ReadonlyArray<unknown>): 
   notify((listener) => {
     const file = pathIn(Array.isArray(first) ? first[0] : first)
     if (file !== undefined && !file.includes("\0")) call(listener, file, rest)
-  })
-
-/** SQLite reads without `node:fs`, and may keep the latest changes in a second file. */
-export const noteDatabase = (database: DatabaseSync): void =>
-  notify((listener) => {
-    const file = database.isOpen && database.location()
-    if (file) for (const ending of ["", "-wal"]) listener.reads("file", file + ending)
   })

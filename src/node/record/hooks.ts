@@ -5,14 +5,15 @@
 import type * as ChildProcess from "node:child_process"
 import type * as fs from "node:fs"
 import Module, { createRequire, isBuiltin, syncBuiltinESMExports } from "node:module"
-import type { DatabaseSync } from "node:sqlite"
+import type * as Sqlite from "node:sqlite"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type * as Scope from "effect/Scope"
 import { isInstalled } from "../paths.ts"
 import { isProxy, proxyFor } from "./environment.ts"
-import { calls, noteCall, noteDatabase } from "./fileCalls.ts"
+import { calls, noteCall } from "./fileCalls.ts"
 import { current, notify, storage } from "./Listener.ts"
+import { loadingEnvFile, noteOpening, noteQuery } from "./nativeReads.ts"
 import { followingImports, noteRequired } from "./required.ts"
 
 type Around = (args: Array<unknown>, proceed: (args: Array<unknown>) => unknown, self: unknown) => unknown
@@ -36,18 +37,31 @@ const replace = (holder: object, key: string, value: unknown) => {
 const wrap = (holder: object, key: string, around: Around) => {
   const original: unknown = Reflect.get(holder, key)
   if (!Predicate.isFunction(original)) return
-  replace(
-    holder,
-    key,
-    new Proxy(original, {
-      apply: (_, self, args) => around(args, (given) => Reflect.apply(original, self, given), self)
-    })
-  )
+  const traps: ProxyHandler<typeof original> = {
+    apply: (_, self, args) => around(args, (given) => Reflect.apply(original, self, given), self),
+    construct: (_, args, made) => around(args, (given) => Reflect.construct(original, given, made), undefined) as object
+  }
+  replace(holder, key, new Proxy(original, traps))
 }
 
 const before =
   (note: (args: Array<unknown>, self: unknown) => void): Around =>
   (args, proceed, self) => (note(args, self), proceed(args))
+
+const databases = (): void => {
+  // Node can be built or started without it.
+  const sqlite = process.getBuiltinModule("node:sqlite") as typeof Sqlite | undefined
+  if (sqlite === undefined) return
+  const querying = before(([sql], database) => noteQuery(database as Sqlite.DatabaseSync, sql))
+  for (const name of ["prepare", "exec", "createTagStore", "serialize"])
+    wrap(sqlite.DatabaseSync.prototype, name, querying)
+  for (const name of ["Database", "DatabaseSync"]) wrap(sqlite, name, before(noteOpening))
+  wrap(
+    sqlite,
+    "backup",
+    before(([database]) => noteQuery(database as Sqlite.DatabaseSync))
+  )
+}
 
 const reads = (): void => {
   const plain: typeof fs = require("node:fs")
@@ -60,16 +74,9 @@ const reads = (): void => {
     ] as const)
       wrap(holder, key, around)
   }
-  for (const name of ["prepare", "exec", "createTagStore", "serialize"])
-    wrap(
-      require("node:sqlite").DatabaseSync.prototype,
-      name,
-      before((_, database) => noteDatabase(database as DatabaseSync))
-    )
-  wrap(
-    process,
-    "loadEnvFile",
-    before(([file = ".env"]) => noteCall(calls.get("readFile")!, [file]))
+  databases()
+  wrap(process, "loadEnvFile", (args, proceed) =>
+    current() === undefined ? proceed(args) : loadingEnvFile(args[0] ?? ".env", () => proceed(args))
   )
   wrap(Module, "_load", (args, proceed) => {
     const [request, parent] = args as [string, NodeJS.Module | undefined]

@@ -1,4 +1,5 @@
 /** The user's own modules that `require` has loaded. Node keeps those whatever happens to their files. */
+import { readFileSync } from "node:fs"
 import { createRequire, registerHooks } from "node:module"
 import * as path from "node:path"
 import { fileURLToPath } from "node:url"
@@ -38,6 +39,18 @@ export const followingImports = <A>(load: () => A): A => {
   }
 }
 
+/** One that has an export named "module.exports" is required as that value, and only its text tells. */
+const isEsModule = (file: string): boolean =>
+  pinned.has(file) ||
+  isModuleNamespaceObject(cache[file]?.exports) ||
+  (cache[file] !== undefined &&
+    /\bas\s*["']module\.exports["']/.test(
+      Result.getOrElse(
+        Result.try(() => readFileSync(file, "utf8")),
+        () => ""
+      )
+    ))
+
 const pin = (file: string) => {
   const digest = digestOfFile(file)
   if (pinned.getOrInsert(file, digest) === digest) return
@@ -60,7 +73,7 @@ export const noteRequired = (listener: Listener, request: string, from: string):
     listener.reads("module", module)
     if (isInstalled(module)) continue
     loaded.getOrInsertComputed(module, digestOfFile)
-    if (isModuleNamespaceObject(cache[module]?.exports)) imported.add(module)
+    if (isEsModule(module)) imported.add(module)
     if (imported.has(module)) pin(module)
     for (const child of cache[module]?.children ?? []) files.add(child.filename)
     for (const child of imports.get(module) ?? []) for (const set of [files, imported]) set.add(child)
