@@ -38,6 +38,7 @@ class OnDemand implements Folder {
   readonly #files: () => Files
   readonly #platform: Platform
   readonly #services: Context.Context<Run | Contents>
+  #tries = 0
   #making: Effect.Effect<void, IoFailed> | undefined
 
   constructor(path: string, files: () => Files, services: Context.Context<Run | Contents>) {
@@ -48,8 +49,10 @@ class OnDemand implements Folder {
   }
 
   use(): string {
-    if (!this.isMade) Effect.runSync(this.#fill(this.path, this.#platform.blockingDisk))
-    return this.#madeAt(this.path)
+    // Each try has its own path, since one that failed has left some of its copy behind.
+    const path = this.#tries++ === 0 ? this.path : `${this.path}-${this.#tries}`
+    if (!this.isMade) Effect.runSync(this.#fill(path, this.#platform.blockingDisk))
+    return this.#madeAt(path)
   }
 
   make(): Effect.Effect<string, IoFailed> {

@@ -38,19 +38,24 @@ export const runSteps = Effect.fnUntraced(function* (
   if (recorder !== undefined) yield* looseFiles.prepare(settings.steps.some(isAssuming))
 
   const worked = new Map<string, StepReport>()
+  const redone = new Set<string>()
   for (let restarts = 0; ; restarts++) {
     const results = yield* Engine.run(steps)
     const failures = results.errors.filter((error) => error._tag === "IoFailed")
-    const keepers =
+    const withFiles =
       failures.length === 0 ? [] : [...chosen].filter((name) => run.state.get(name, "files") !== undefined)
-    const losers = keepers.filter((name) => failures.some((failure) => Kept.isLoss(run, name, failure)))
-    if (restarts < mostRestarts && (losers.length > 0 || failures.some(({ code }) => code === "CHANGED"))) {
+    const withLosses = withFiles.filter((name) => failures.some((failure) => Kept.isLoss(run, name, failure)))
+    if (restarts < mostRestarts && (withLosses.length > 0 || failures.some(({ code }) => code === "CHANGED"))) {
       for (const report of results.steps)
         if (report.status === "ran" || report.status === "restored") worked.set(report.name, report)
-      // A run ends at the first loss that it meets, so after a second one no kept file is trusted.
-      const distrusted = new Set(restarts > 0 && losers.length > 0 ? keepers : losers)
-      run.state.retain((owner) => !distrusted.has(owner))
-      for (const name of distrusted) finished.delete(name)
+      // A pass stops at the first loss that it meets, and there is only one more. So that one makes all kept files anew.
+      const suspects = restarts > 0 && withLosses.length > 0 ? withFiles.filter((name) => !redone.has(name)) : []
+      const forgotten = new Set([...withLosses, ...suspects])
+      run.state.retain((owner) => !forgotten.has(owner))
+      for (const name of forgotten) {
+        finished.delete(name)
+        redone.add(name)
+      }
       continue
     }
     const late = guard.takeLate()

@@ -57,8 +57,16 @@ onEachDisk("a rebuild", (test) => {
 
   test("runs only the steps again whose kept files are lost, however many they are", function* () {
     const project = yield* sandbox(files)
+    const runs = []
     const writing = (name) =>
-      defineStep({ name, version: 1, inputs: [], cache: false, outputs: [name], run: ({ write }) => write(name, name) })
+      defineStep({
+        name,
+        version: 1,
+        inputs: [],
+        cache: false,
+        outputs: [name],
+        run: ({ write }) => (runs.push(name), write(name, name))
+      })
     const keptFolders = Effect.map(project.fs.readDirectory(project.at(".build/.bxagents")), (names) =>
       names.filter((name) => name.startsWith("kept-")).map((name) => `.build/.bxagents/${name}`)
     )
@@ -68,8 +76,10 @@ onEachDisk("a rebuild", (test) => {
     yield* project.builds(config)
     yield* Effect.forEach([...ofTheApp, ".build/app/config"], project.remove)
     expect(thatRan(yield* project.builds(config))).toEqual(["write-config", "publish"])
-    yield* Effect.forEach([...(yield* keptFolders), ".build/app", ".build/w", ".build/y", ".build/z"], project.remove)
+    yield* Effect.forEach([...(yield* keptFolders), ".build/w", ".build/y", ".build/z"], project.remove)
+    runs.length = 0
     yield* project.builds(config)
+    expect(runs.toSorted()).toEqual(["w", "x", "y", "z"])
     yield* project.expectClean(config)
   })
 
@@ -82,7 +92,9 @@ onEachDisk("a rebuild", (test) => {
       const project = yield* sandbox({ "skills/a/SKILL.md": skill("a"), in: "1" })
       const run = async (context) => context.write("x", await contentOf(context))
       const needs = { generated: builtin.writeConfig }
-      const config = { steps: [defineStep({ name: "x", version: 1, needs, inputs: ["in"], outputs: ["x"], run })] }
+      const config = {
+        steps: [defineStep({ name: "x", version: 1, needs, inputs: ["in"], outputs: ["x"], retry: 1, run })]
+      }
       yield* project.builds(config)
       for (const name of yield* project.fs.readDirectory(project.at(".build/.bxagents")))
         if (name.startsWith("kept-")) yield* project.remove(`.build/.bxagents/${name}`)
