@@ -4,7 +4,7 @@ export interface ByteParts {
   readonly add: (text: string) => void
   /** Takes the bytes over without a copy. */
   readonly addBytes: (bytes: Buffer) => void
-  /** None of them is empty. */
+  /** Empty if nothing was added. */
   readonly parts: () => Array<Buffer>
 }
 

@@ -24,6 +24,12 @@ export interface NewFile {
   readonly mode: number
 }
 
+export interface FolderOptions {
+  /** None of them is there, and each one's parent is there or comes before it. Knowing that saves time. */
+  readonly areNew?: boolean
+  readonly mode?: number
+}
+
 export interface Disk {
   /** Without following links. An entry that is not there is `undefined`. */
   readonly stat: (paths: ReadonlyArray<string>) => Effect.Effect<Array<Stamp | IoFailed | undefined>>
@@ -42,11 +48,8 @@ export interface Disk {
   readonly readPart: (path: string, offset: number, length: number) => Effect.Effect<Buffer, IoFailed>
   /** For a file of any size, in constant memory. */
   readonly digest: (path: string) => Effect.Effect<Digest.Digest, IoFailed>
-  /** With their parents. It is faster if told that they `areNew`: none is there, and each one's parent is or comes before it. */
-  readonly makeFolders: (
-    paths: ReadonlyArray<string>,
-    options?: { readonly areNew: boolean }
-  ) => Effect.Effect<void, IoFailed>
+  /** With their parents. */
+  readonly makeFolders: (paths: ReadonlyArray<string>, options?: FolderOptions) => Effect.Effect<void, IoFailed>
   /** Never overwrites. */
   readonly create: (files: ReadonlyArray<NewFile>) => Effect.Effect<void, IoFailed>
   /** Makes the file where there is none. */
@@ -150,8 +153,8 @@ export const fromFileSystem = (fs: FileSystem.FileSystem, describe: Describe): D
         { concurrency }
       ),
     digest: (path) => attempt(path, "read", Digest.ofStream(fs.stream(path, { chunkSize }))),
-    makeFolders: (paths) =>
-      Effect.forEach(paths, (path) => attempt(path, "create", fs.makeDirectory(path, { recursive: true })), {
+    makeFolders: (paths, { mode = 0o777 } = {}) =>
+      Effect.forEach(paths, (path) => attempt(path, "create", fs.makeDirectory(path, { recursive: true, mode })), {
         discard: true
       }),
     create: (files) => Effect.forEach(files, (file) => write(file, "wx"), { concurrency, discard: true }),

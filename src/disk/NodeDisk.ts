@@ -159,10 +159,8 @@ export const make = (derived: Disk, describe: Describe): Disk => {
         const content = attempt(file.path, "read", () => readFile(file))
         return isFailure(content) ? content : use(content, file)
       }),
-    makeFolders: (paths, options) =>
-      untilFailure(paths, (path) =>
-        attempt(path, "create", () => mkdirSync(path, options?.areNew === true ? undefined : { recursive: true }))
-      ),
+    makeFolders: (paths, { areNew = false, mode = 0o777 } = {}) =>
+      untilFailure(paths, (path) => attempt(path, "create", () => mkdirSync(path, { recursive: !areNew, mode }))),
     create: (files) => untilFailure(files, (file) => attempt(file.path, "write", () => writeFile(file, "wx"))),
     append: (file) => once(file.path, "write", () => writeFile(file, "a")),
     readLink: (path) => once(path, "resolve", () => readlinkSync(path)),

@@ -43,6 +43,9 @@ export class Run extends Context.Service<
 const stateFile = "state"
 const runPrefix = "run-"
 
+/** Other users can list the notes of begun steps, but not reach a file that is on its way from a private folder. */
+const runFolderMode = 0o744
+
 /** Without a lock, another run's folder may be in use, unless it is as old as this. */
 const abandonedAfterMs = 86_400_000
 
@@ -78,7 +81,7 @@ const open = Effect.fnUntraced(function* ({ force, outDir, platform, readOnly, .
   )
   let runFolder: string | undefined
   const makeRunFolder = yield* Effect.cached(
-    (readOnly ? temporaryFolder : Effect.as(disk.makeFolders([ownFolder]), ownFolder)).pipe(
+    (readOnly ? temporaryFolder : Effect.as(disk.makeFolders([ownFolder], { mode: runFolderMode }), ownFolder)).pipe(
       Effect.map((folder) => (runFolder = folder)),
       Effect.uninterruptible
     )

@@ -21,6 +21,8 @@ import type { Digests } from "./Reads.ts"
 /** What the memory has to know of a step. */
 export interface Source {
   readonly originOf: (path: string, key: string | undefined) => Files.Origin
+  /** True if its files can hold nothing private. */
+  readonly isPublic?: boolean
   /** The files that items may have borrowed. */
   readonly lenders?: () => Effect.Effect<ReadonlyArray<Files.Files>, Failure>
 }
@@ -124,7 +126,11 @@ export const open = Effect.fnUntraced(function* (
   rows.forEach((row, at) => earlier.set(row[0], entryOf(row, results[at]!, readSets)))
   const bytes = rows.length === 0 ? undefined : state.get(step, "files")
   const lenders = borrows && source.lenders !== undefined ? yield* source.lenders() : none
-  const kept = yield* Kept.open(run, step, bytes !== undefined, lenders)
+  const kept = yield* Kept.open(run, step, {
+    isKnown: bytes !== undefined,
+    isPublic: source.isPublic === true,
+    lenders
+  })
   const tree = bytes === undefined ? Tree.empty : TreeCodec.decode(bytes).tree
   return { step, source, earlier, readSets, tree, kept, borrows }
 })

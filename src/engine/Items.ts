@@ -313,7 +313,7 @@ const runRemembering = Effect.fnUntraced(function* <R>(
   }
 })
 
-const runAlone = <R>({ warn }: Turn, items: Items<R>): Effect.Effect<Ran, Failure, R> =>
+const runWithoutMemory = <R>({ warn }: Turn, items: Items<R>): Effect.Effect<Ran, Failure, R> =>
   Effect.flatMapEager(items.list, (list) =>
     Effect.map(list[0]!.run!({ since: undefined, warn }), (made) => ({
       done: ItemMemory.doneOf([ItemMemory.withoutFiles("", ItemMemory.unsound, made)]),
@@ -325,7 +325,7 @@ const runAlone = <R>({ warn }: Turn, items: Items<R>): Effect.Effect<Ran, Failur
     }))
   )
 
-/** Memory is passed by where there is nothing to put into it, and nothing from an earlier build to take out. */
+/** Leaves the items' memory alone where there is nothing to put into it, and nothing from an earlier build to take out. */
 export const run = <R>(
   state: State,
   turn: Turn,
@@ -333,5 +333,5 @@ export const run = <R>(
   terms: Terms
 ): Effect.Effect<Ran, Failure, R | Run | Contents | Session> =>
   items.isForgettable === true && state.get(turn.step.name, "items") === undefined
-    ? runAlone(turn, items)
+    ? runWithoutMemory(turn, items)
     : runRemembering(turn, items, terms)

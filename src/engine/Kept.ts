@@ -18,6 +18,8 @@ export interface Kept {
   readonly names: Set<string>
   /** Whether the state knows of the folder. If not, whatever lies there is not trusted. */
   readonly isKnown: boolean
+  /** Whether other users may read it, and so share the outDir. */
+  readonly isPublic: boolean
   /** The files that the step's outputs may have borrowed. */
   readonly lenders: ReadonlyArray<Files>
   /** These are worked out on first use, since most steps keep nothing. */
@@ -43,14 +45,14 @@ const pathOf = (kept: Kept, name: string) => join(folderOf(kept), name)
 export const open = (
   run: Run["Service"],
   step: string,
-  isKnown: boolean,
-  lenders: ReadonlyArray<Files>
+  { isKnown, isPublic, lenders }: Pick<Kept, "isKnown" | "isPublic" | "lenders">
 ): Effect.Effect<Kept> =>
   Effect.mapEager(isKnown ? namesIn(run.platform, join(run.home, folderName(step))) : Effect.undefined, (names) => ({
     run,
     step,
     names: new Set(names),
     isKnown,
+    isPublic,
     lenders
   }))
 
@@ -70,6 +72,8 @@ const makeFolder = Effect.fnUntraced(function* (kept: Kept) {
   const { platform } = kept.run
   if (!kept.isKnown) yield* platform.disk.remove(folderOf(kept))
   yield* ensureFolder(platform, folderOf(kept))
+  // A copy here lies outside any private folder that guards its source or its place in the project.
+  if (!kept.isPublic) yield* Effect.ignore(platform.disk.setMode(folderOf(kept), 0o700))
 }, Effect.uninterruptible)
 
 const prepare = (kept: Kept) =>
@@ -86,9 +90,6 @@ export const add = Effect.fnUntraced(function* (
   const { disk } = run.platform
   if (run.readOnly) return files.locate
   const contents = yield* Contents
-  // A copy here lies outside the private folder that may have guarded it. Without any, users can share an outDir.
-  if (entries.some(([, node]) => Tree.isPrivate(node)))
-    yield* Effect.andThen(prepare(kept), Effect.ignore(disk.setMode(folderOf(kept), 0o700)))
   for (const [path, file] of entries) {
     if (file.kind !== "file" || borrowed?.has(file.digest) === true) continue
     const name = fileName(file.digest)

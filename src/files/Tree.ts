@@ -178,6 +178,3 @@ export const leafCount = (node: Node): number => {
   node.entries.forEach((inner) => (count += leafCount(inner)))
   return count
 }
-
-/** Whether someone may not read it who could read an ordinary one. */
-export const isPrivate = (node: Node): boolean => node.kind !== "other" && node.withheld !== 0

@@ -233,6 +233,7 @@ export const pipeline = (settings: Settings, publishing: Publishing): Pipeline =
             list: Effect.succeed([item]),
             shared: setup,
             areReported: false,
+            isPublic: true,
             originOf: ChangeSets.generatedOrigin
           },
           gather: ({ files }) => Effect.succeed(staged({ files }))

@@ -70,7 +70,7 @@ const resultOf = ({ steps }: SkillFile, read: Result.Result<Document, Unreadable
   return (usesBody ? noDigest : digest) + JSON.stringify({ ...read.success, warnings })
 }
 
-/** `undefined` if the frontmatter has to be parsed, and no `given` reader can. */
+/** `undefined` if the frontmatter has to be parsed, but no reader is `given`. */
 const parseOne = (
   skill: SkillFile,
   bytes: Uint8Array,

@@ -1,6 +1,6 @@
 /** Nothing leaks into the app, and nothing of the user's is lost. */
 import { expect } from "@effect/vitest"
-import { clean, defineStep, fromEnv } from "bxagents"
+import { clean, defineStep, defineTransform, fromEnv } from "bxagents"
 import { Data, Effect } from "effect"
 import { onEachDisk, sandbox, skill, tagsOf, writeFile } from "../support/Sandbox.ts"
 
@@ -123,27 +123,24 @@ onEachDisk("what is copied", (test) => {
   })
 })
 
-onEachDisk("the kept copies of a step's outputs", (test) => {
-  test("are closed to others once an output is private, and not before", function* () {
-    const project = yield* sandbox(one)
-    const run = (mode) =>
-      Effect.fnUntraced(function* ({ out }) {
-        yield* writeFile(`${out}/x/d/f`, "same")
-        yield* project.fs.chmod(`${out}/x/d`, mode)
-      })
-    const closedAfter = Effect.fnUntraced(function* (mode) {
-      yield* project.builds({
-        steps: [defineStep({ name: "x", version: mode, inputs: [], outputs: ["x/"], run: run(mode) })]
-      })
+onEachDisk("bxagents' own folders", (test) => {
+  test("are closed to others where they may hold what a private folder guards", function* () {
+    const project = yield* sandbox({ ...one, "skills/a/notes.md": "private" })
+    yield* project.fs.chmod(project.at("skills/a"), 0o700)
+    const open = Effect.gen(function* () {
       const names = yield* project.fs.readDirectory(project.at(".build/.bxagents"))
-      const kept = names
-        .filter((name) => name.startsWith("kept-"))
-        .map((name) => project.at(`.build/.bxagents/${name}`))
-      return (yield* Effect.forEach(kept, (path) => project.fs.stat(path))).filter(
-        ({ mode: found }) => (found & 0o077) === 0
-      ).length
+      const infos = yield* Effect.forEach(names, (name) => project.fs.stat(project.at(`.build/.bxagents/${name}`)))
+      return names.filter((_, at) => infos[at].type === "Directory" && (infos[at].mode & 0o011) !== 0)
     })
-    expect(yield* Effect.forEach([0o755, 0o700], closedAfter)).toEqual([0, 1])
+    yield* project.builds()
+    const ofTheApp = yield* open
+    let meanwhile
+    const run = () => Effect.map(open, (names) => void (meanwhile = names))
+    const transform = [
+      defineTransform({ name: "t", version: 1, cache: true, files: ["**/notes.md"], run: () => "new" })
+    ]
+    yield* project.builds({ skills: { transform }, steps: [defineStep({ name: "x", after: ["scan"], run })] })
+    expect([ofTheApp.length, meanwhile, yield* open]).toEqual([1, ofTheApp, ofTheApp])
   })
 })
 

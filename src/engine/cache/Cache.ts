@@ -81,7 +81,9 @@ export const make = Effect.fnUntraced(function* (
   const { home, platform, readOnly, scratch } = yield* Run
   const within = Effect.provideContext(yield* Effect.context<Run | Contents>())
   const { dir, maxSize } = settings
-  if (!readOnly && contains(home, dir)) yield* Effect.ignore(ensureFolder(platform, dir))
+  // Entries may hold what a private folder guards. A folder of the user's choosing keeps the mode that they gave it.
+  if (!readOnly && contains(home, dir))
+    yield* Effect.ignore(Effect.andThen(ensureFolder(platform, dir), platform.disk.setMode(dir, 0o700)))
   const local = readOnly || maxSize === 0 ? undefined : yield* LocalStore.open(platform, settings)
   let shared = readOnly ? undefined : yield* openShared(settings)
 

@@ -75,7 +75,7 @@ export const write = Effect.fnUntraced(function* (
   const size = members.reduce((sum, { file }) => sum + file.size, headLength + manifest.length + result.length)
   if (size > maxSize) return undefined
 
-  const mode = all.some(([, node]) => Tree.isPrivate(node)) ? 0o600 : plainMode
+  const mode = all.some(([, node]) => node.kind !== "other" && node.withheld !== 0) ? 0o600 : plainMode
   let held = 0
   const flush = Effect.suspend(() =>
     Effect.map(disk.append({ path: to, content: parts, mode }), () => void ([parts, held] = [[], 0]))
