@@ -81,7 +81,7 @@ export const partsAgainst = (
       print("Effect and three cached steps", [row("no-op", laps(both({ ...skills(20), ...threeSteps }), "no-op", 61))]),
     commands,
     library: () => library("`bxagents/node`", 21),
-    layers: () => library("`NodeServices`", 1).then(() => library("memory", 3)),
+    layers: () => library("`NodeServices`", 1).then(() => library("memory", 9)),
     watch: async () => print("`watch`", [row("from an edit to the report", await editDelays(both(skills(1000)), 31))]),
     scale,
     ...(collection !== undefined && {

@@ -7,6 +7,13 @@ import { Volume } from "memfs"
 import { Queues } from "../disk/Lock.ts"
 import * as MemoryFileSystem from "./MemoryFileSystem.ts"
 
+/** memfs asks for these ids on every access, and each answer of the real process is a system call. */
+const withFixedIds = () => {
+  const [uid, gid] = [process.getuid?.() ?? 0, process.getgid?.() ?? 0]
+  const { cwd, emitWarning, env, platform } = process
+  return { cwd, emitWarning, env, platform, getuid: () => uid, getgid: () => gid }
+}
+
 /**
  * Starts with these files, by absolute path. Each build of the layer is a new disk, with locks of its own.
  *
@@ -24,7 +31,8 @@ export const layerWith = (
 ): Layer.Layer<FileSystem.FileSystem | Path.Path> => {
   const make = Effect.sync(() => {
     const contents = Object.entries(files).map(([path, content]) => [path, Buffer.from(content)] as const)
-    return MemoryFileSystem.make(Volume.fromJSON({ "/tmp": null, ...Object.fromEntries(contents) }, "/"))
+    const json = { "/tmp": null, ...Object.fromEntries(contents) }
+    return MemoryFileSystem.make(Volume.fromJSON(json, "/", { process: withFixedIds() }))
   })
   return Layer.mergeAll(
     Layer.effect(FileSystem.FileSystem, make),
