@@ -1,13 +1,13 @@
 /** The user's own modules that `require` has loaded. Node keeps those whatever happens to their files. */
-import { readFileSync } from "node:fs"
 import { createRequire, registerHooks } from "node:module"
 import * as path from "node:path"
 import { fileURLToPath } from "node:url"
 import { isModuleNamespaceObject } from "node:util/types"
+import { memoize } from "effect/Function"
 import * as Result from "effect/Result"
 import { isInstalled } from "../paths.ts"
 import type { Listener } from "./Listener.ts"
-import { digestOfFile } from "./observe.ts"
+import { digestOfFile, textOf } from "./observe.ts"
 import { packageFolderFor } from "./packages.ts"
 
 const { cache } = createRequire(import.meta.filename)
@@ -39,17 +39,17 @@ export const followingImports = <A>(load: () => A): A => {
   }
 }
 
-/** One that has an export named "module.exports" is required as that value, and only its text tells. */
-const isEsModule = (file: string): boolean =>
-  pinned.has(file) ||
-  isModuleNamespaceObject(cache[file]?.exports) ||
-  (cache[file] !== undefined &&
-    /\bas\s*["']module\.exports["']/.test(
-      Result.getOrElse(
-        Result.try(() => readFileSync(file, "utf8")),
-        () => ""
-      )
-    ))
+/** An ES module with an export of this name is required as that value, and only its text tells. */
+const exportsAsCommonJs = memoize(({ filename }: NodeJS.Module) =>
+  /\bas\s*["']module\.exports["']/.test(textOf(filename) ?? "")
+)
+
+const isEsModule = (file: string): boolean => {
+  const module = cache[file]
+  return (
+    pinned.has(file) || (module !== undefined && (isModuleNamespaceObject(module.exports) || exportsAsCommonJs(module)))
+  )
+}
 
 const pin = (file: string) => {
   const digest = digestOfFile(file)
