@@ -49,9 +49,10 @@ class OnDemand implements Folder {
   }
 
   use(): string {
+    if (this.isMade) return this.#platform.native(this.path)
     // Each try has its own path, since one that failed has left some of its copy behind.
     const path = this.#tries++ === 0 ? this.path : `${this.path}-${this.#tries}`
-    if (!this.isMade) Effect.runSync(this.#fill(path, this.#platform.blockingDisk))
+    Effect.runSync(this.#fill(path, this.#platform.blockingDisk))
     return this.#madeAt(path)
   }
 

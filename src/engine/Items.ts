@@ -81,6 +81,8 @@ export interface Items<R> extends ItemMemory.Source {
   readonly cached?: ((key: string) => Pick<Request, "outputs" | "accepts">) | undefined
 }
 
+type StepTurn = Pick<Turn, "step" | "count" | "warn">
+
 /** What the freshness check has found, as far as the items need it. */
 export interface Terms {
   readonly since: Stale["since"]
@@ -104,7 +106,7 @@ const batchMs = 250
 
 /** A step's items while they are brought up to date. */
 interface Progress<R> {
-  readonly turn: Turn
+  readonly turn: StepTurn
   readonly items: Items<R>
   readonly terms: Terms
   readonly memory: ItemMemory.ItemMemory
@@ -247,7 +249,7 @@ const entriesOf = <R>({ entries }: Progress<R>, all: ReadonlyArray<Item<R>>) =>
   all.map(({ key }) => entries.get(key)).filter((entry) => entry !== undefined)
 
 const runRemembering = Effect.fnUntraced(function* <R>(
-  turn: Turn,
+  turn: StepTurn,
   items: Items<R>,
   terms: Terms
 ): Effect.fn.Return<Ran, Failure, R | Run | Contents | Session> {
@@ -313,7 +315,7 @@ const runRemembering = Effect.fnUntraced(function* <R>(
   }
 })
 
-const runWithoutMemory = <R>({ warn }: Turn, items: Items<R>): Effect.Effect<Ran, Failure, R> =>
+const runWithoutMemory = <R>({ warn }: StepTurn, items: Items<R>): Effect.Effect<Ran, Failure, R> =>
   Effect.flatMapEager(items.list, (list) =>
     Effect.map(list[0]!.run!({ since: undefined, warn }), (made) => ({
       done: ItemMemory.doneOf([ItemMemory.withoutFiles("", ItemMemory.unsound, made)]),
@@ -328,7 +330,7 @@ const runWithoutMemory = <R>({ warn }: Turn, items: Items<R>): Effect.Effect<Ran
 /** Leaves the items' memory alone where there is nothing to put into it, and nothing from an earlier build to take out. */
 export const run = <R>(
   state: State,
-  turn: Turn,
+  turn: StepTurn,
   items: Items<R>,
   terms: Terms
 ): Effect.Effect<Ran, Failure, R | Run | Contents | Session> =>

@@ -20,7 +20,6 @@ export const run = Effect.fnUntraced(function* <V extends Vertex, E, R>(
 ): Effect.fn.Return<ReadonlyMap<string, Ending<E>>, never, R> {
   const endings = new Map<string, Ending<E>>()
   const ready = yield* Queue.unbounded<V, Cause.Done>()
-  let hasFailure = false
   const waitingFor = new Map<V, number>()
   const dependents = new Map(steps.map(({ name }) => [name, [] as Array<V>]))
   for (const step of steps) {
@@ -31,7 +30,7 @@ export const run = Effect.fnUntraced(function* <V extends Vertex, E, R>(
   }
 
   const attempt = (step: V): Effect.Effect<Ending<E>, never, R> => {
-    for (const name of hasFailure ? awaited(step) : []) {
+    for (const name of awaited(step)) {
       const ending = endings.get(name)!
       if (ending._tag !== "Succeeded")
         return Effect.succeed({ _tag: "Blocked", by: ending._tag === "Blocked" ? ending.by : name })
@@ -44,7 +43,6 @@ export const run = Effect.fnUntraced(function* <V extends Vertex, E, R>(
 
   const finish = (step: V, ending: Ending<E>) => {
     endings.set(step.name, ending)
-    hasFailure ||= ending._tag === "Failed"
     for (const dependent of dependents.get(step.name)!) {
       const left = waitingFor.get(dependent)! - 1
       waitingFor.set(dependent, left)

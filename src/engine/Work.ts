@@ -73,7 +73,7 @@ export const perform = Effect.fnUntraced(function* <A, R>(
   const { force, state } = run
   const { dryRun, finished, looseFiles, recorder } = yield* Session
   const { always, extras, items } = work
-  const { count, outcomeOf, step } = turn
+  const { count, step } = turn
   const { name } = step
   const facts = { setup: work.facts?.setup ?? [], inputs: work.facts?.inputs ?? [], needs: Freshness.ofNeeds(turn) }
   const observer = Reads.observer(recorder, looseFiles)
@@ -106,12 +106,7 @@ export const perform = Effect.fnUntraced(function* <A, R>(
   }
   yield* Freshness.begin(run, name, runsUsersCode)
   const ran =
-    items &&
-    (yield* Items.run(state, { step, isUsed: turn.isUsed, outcomeOf, count, warn }, items, {
-      since: verdict.since,
-      observer,
-      reuses
-    }))
+    items && (yield* Items.run(state, { step, count, warn }, items, { since: verdict.since, observer, reuses }))
   const product = yield* work.gather(ran?.done ?? ItemMemory.nothingDone)
   yield* refuse(product.problems ?? [])
   product.warnings?.forEach(warn)
