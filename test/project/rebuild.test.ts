@@ -76,11 +76,13 @@ onEachDisk("a rebuild", (test) => {
     yield* project.builds(config)
     yield* Effect.forEach([...ofTheApp, ".build/app/config"], project.remove)
     expect(thatRan(yield* project.builds(config))).toEqual(["write-config", "publish"])
-    yield* Effect.forEach([...(yield* keptFolders), ".build/w", ".build/y", ".build/z"], project.remove)
-    runs.length = 0
-    yield* project.builds(config)
-    expect(runs.toSorted()).toEqual(["w", "x", "y", "z"])
-    yield* project.expectClean(config)
+    for (const alsoLost of [[], [".build/app"]]) {
+      yield* Effect.forEach([...(yield* keptFolders), ...alsoLost, ".build/w", ".build/y", ".build/z"], project.remove)
+      runs.length = 0
+      yield* project.builds(config)
+      expect(runs.toSorted()).toEqual(["w", "x", "y", "z"])
+      yield* project.expectClean(config)
+    }
   })
 
   for (const [way, contentOf] of [
